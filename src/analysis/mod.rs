@@ -1,0 +1,1 @@
+//! What follows from a function's control flow.

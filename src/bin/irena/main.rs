@@ -1,0 +1,54 @@
+//! The `irena` command.
+
+mod failure;
+mod input;
+mod opt;
+mod output;
+mod verify;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Reads, checks, instruments and writes LLVM 22 IR, as text or bitcode, with no LLVM installed.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "Examples:
+  irena opt prog.ll -o prog.bc             text to bitcode
+  irena opt -p asan prog.bc -o checked.ll  add AddressSanitizer's checks
+  irena verify *.ll                        check files against LLVM's rules
+
+Exit status: 0 success, 1 bad input, 2 bad usage.";
+
+#[derive(Subcommand)]
+enum Command {
+    Opt(opt::Arguments),
+    Verify(verify::Arguments),
+}
+
+/// LLVM's tools take a long option after one dash.
+fn with_two_dashes(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(text) if text == "-passes" || text.starts_with("-passes=") => format!("-{text}").into(),
+        _ => argument,
+    }
+}
+
+fn main() -> ExitCode {
+    let is_opt = std::env::args_os().nth(1).is_some_and(|command| command == "opt");
+    let arguments = std::env::args_os().map(|argument| if is_opt { with_two_dashes(argument) } else { argument });
+    let result = match Arguments::parse_from(arguments).command {
+        Command::Opt(arguments) => opt::run(arguments),
+        Command::Verify(arguments) => verify::run(arguments),
+    };
+    result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,7 @@
+//! The binary form, `.bc`.
+
+mod read;
+mod write;
+
+pub use read::*;
+pub use write::*;

@@ -1,0 +1,6 @@
+//! Making IR.
+
+mod builder;
+mod instructions;
+
+pub use builder::Builder;

@@ -1,0 +1,1 @@
+//! Changing, cloning and linking IR.

@@ -1,0 +1,221 @@
+//! A function's body: its instructions, their order, and the rarer facts about them.
+
+mod blocks;
+mod insts;
+mod names;
+mod operands;
+mod records;
+mod remap;
+mod uses;
+mod view;
+mod wrapped;
+
+use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
+
+pub use insts::Position;
+pub use operands::Operands;
+pub use records::{Assignment, DebugRecord, Record, RecordKind};
+pub(crate) use remap::Remap;
+use smallvec::SmallVec;
+pub use uses::Use;
+pub use view::{Bundle, FunctionRef, InstRef};
+
+use super::inst::InstData;
+use super::storage::{Arena, ArenaKey, Column, List, Ref, RefKind, Tag};
+use super::{Function, FunctionType, RawType, Tables};
+
+slotmap::new_key_type! {
+    struct InstKey;
+    struct BlockKey;
+}
+
+impl ArenaKey for InstKey {
+    const KIND: RefKind = RefKind::Inst;
+}
+
+impl ArenaKey for BlockKey {
+    const KIND: RefKind = RefKind::Block;
+}
+
+const _: () = assert!(Arena::<InstKey, InstData>::SLOT_BYTES == 40);
+const _: () = assert!(Arena::<BlockKey, BlockData>::SLOT_BYTES == 24);
+const _: () = assert!(size_of::<super::Value>() == 8 && size_of::<Option<super::Type>>() == 8);
+
+#[derive(Clone)]
+pub(crate) struct Body {
+    pub(crate) tag: Tag,
+    pub(super) function: Function,
+    pub(super) loaded: bool,
+    returns: RawType,
+    params: SmallVec<[RawType; 4]>,
+    insts: Arena<InstKey, InstData>,
+    blocks: Arena<BlockKey, BlockData>,
+    order: List,
+    /// Operand lists that do not fit their instruction. What an erased instruction had here is not reused.
+    pool: Vec<Ref>,
+    side: Option<Box<Side>>,
+    /// Built by the first query, then kept current.
+    uses: OnceLock<Box<uses::UseLists>>,
+    /// Operands scanned so far to keep phis right without the use lists.
+    scanned: usize,
+}
+
+#[derive(Clone, Copy)]
+struct BlockData {
+    insts: List,
+    /// What the block's instructions have as their block: the block itself or, after a split, the number of a pool
+    /// word that names it. Changing that word hands all of them to another block at once.
+    label: Ref,
+}
+
+/// What plain instructions do without. Columns go by slot.
+#[derive(Clone, Default)]
+struct Side {
+    names: names::Names,
+    /// `Attachments::id`
+    attachments: Column<u32>,
+    records: records::Records,
+    /// Runs of a header and values; see `wrapped`.
+    wrapped: Vec<Ref>,
+}
+
+/// Room for a body's contents.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BodySize {
+    pub insts: usize,
+    pub blocks: usize,
+    pub pool: usize,
+}
+
+impl BodySize {
+    /// A module's first body: each part is small enough for the allocator's quickest path.
+    pub(super) const FIRST: Self = Self { insts: 48, blocks: 8, pool: 16 };
+    /// A guess beyond this could cost more than growing does.
+    const LARGEST_GUESS: usize = 1024;
+}
+
+impl Body {
+    #[inline]
+    pub(super) fn new(function: Function, signature: FunctionType<'_>, room: BodySize) -> Self {
+        Self {
+            tag: Tag::fresh(),
+            function,
+            loaded: true,
+            returns: signature.result.raw,
+            params: signature.params.iter().map(|param| param.raw).collect(),
+            insts: Arena::with_capacity(room.insts),
+            blocks: Arena::with_capacity(room.blocks),
+            order: List::default(),
+            pool: Vec::with_capacity(room.pool),
+            side: None,
+            uses: OnceLock::new(),
+            scanned: 0,
+        }
+    }
+
+    #[inline]
+    fn side_mut(&mut self) -> &mut Side {
+        self.side.get_or_insert_default()
+    }
+
+    #[inline(always)]
+    fn block_of(&self, inst: &InstData) -> Ref {
+        if inst.block.is(RefKind::Block) { inst.block } else { self.pool[inst.block.payload() as usize] }
+    }
+}
+
+/// One function's body, open for change, together with the module's [`Tables`], which it dereferences to.
+///
+/// Reading goes through [`view`](Self::view). Methods check types and handles, and panic on a mistake, unless their
+/// name ends in `_unchecked`: those check handles only, and leave the rest to the verifier.
+pub struct FunctionMut<'m> {
+    pub(crate) tables: &'m mut Tables,
+    pub(crate) body: &'m mut Body,
+    next_body_size: &'m mut BodySize,
+}
+
+impl<'m> FunctionMut<'m> {
+    #[inline(always)]
+    pub(super) fn new(tables: &'m mut Tables, body: &'m mut Body, next_body_size: &'m mut BodySize) -> Self {
+        Self { tables, body, next_body_size }
+    }
+
+    /// The body, to read it.
+    #[inline(always)]
+    pub fn view(&self) -> FunctionRef<'_> {
+        FunctionRef::new(self.tables, self.body)
+    }
+
+    /// The same body, for a shorter time.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> FunctionMut<'_> {
+        FunctionMut::new(self.tables, self.body, self.next_body_size)
+    }
+
+    /// The type of any value of this function or its module.
+    #[inline(always)]
+    #[track_caller]
+    pub fn type_of(&self, value: impl Into<super::Value>) -> super::Type {
+        self.view().type_of(value)
+    }
+
+    /// Makes room, so that adding this many instructions and blocks allocates nothing.
+    ///
+    /// `operands` counts those of instructions that have more than two. Names, attachments and debug records
+    /// get room if the body already has some; [`reserve_attachments`](Self::reserve_attachments) does not ask that.
+    pub fn reserve(&mut self, insts: usize, blocks: usize, operands: usize) {
+        let body = &mut *self.body;
+        body.insts.reserve(insts);
+        body.blocks.reserve(blocks);
+        body.pool.reserve_exact(operands + blocks);
+        if let Some(side) = &mut body.side {
+            let (insts, blocks) = (body.insts.bound() + insts, body.blocks.bound() + blocks);
+            side.names.reserve(insts, blocks);
+            side.attachments.reserve_if_used(insts);
+            side.records.reserve(insts, blocks);
+        }
+    }
+
+    /// Makes room for attachments on the instructions that there are, and on this many more.
+    pub fn reserve_attachments(&mut self, insts: usize) {
+        let bound = self.body.insts.bound() + insts;
+        self.body.side_mut().attachments.reserve(bound);
+    }
+
+    /// Gives back the room that the body holds in reserve.
+    #[inline]
+    pub fn shrink_to_fit(&mut self) {
+        let body = &mut *self.body;
+        let guess = |len: usize| len.min(BodySize::LARGEST_GUESS);
+        *self.next_body_size =
+            BodySize { insts: guess(body.insts.len()), blocks: guess(body.blocks.len()), pool: guess(body.pool.len()) };
+        body.insts.shrink();
+        body.blocks.shrink();
+        if body.pool.capacity() > body.pool.len() + 16 {
+            body.pool.shrink_to_fit();
+        }
+        if let Some(side) = &mut body.side {
+            side.names.shrink_to_fit();
+            side.attachments.shrink_to_fit();
+            side.records.shrink_to_fit();
+            side.wrapped.shrink_to_fit();
+        }
+    }
+}
+
+impl Deref for FunctionMut<'_> {
+    type Target = Tables;
+
+    #[inline(always)]
+    fn deref(&self) -> &Tables {
+        self.tables
+    }
+}
+
+impl DerefMut for FunctionMut<'_> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Tables {
+        self.tables
+    }
+}

@@ -1,0 +1,479 @@
+//! Reading a body.
+
+use std::ops::Deref;
+
+use super::{BlockData, Body, Operands};
+use crate::ir::inst::{Code, InstData};
+use crate::ir::storage::{Ref, RefKind, Tags, bad_handle};
+use crate::ir::{
+    AttachmentKind, Attachments, AttrKind, AttrPlace, Attribute, Block, CallInfo, Flags, Function, Inst, Intrinsic,
+    Node, Op, Str, Tables, Type, Value,
+};
+
+/// One function's body, to read, together with the module's [`Tables`], which it dereferences to.
+#[derive(Clone, Copy)]
+pub struct FunctionRef<'m> {
+    pub(crate) tables: &'m Tables,
+    pub(crate) body: &'m Body,
+}
+
+impl<'m> FunctionRef<'m> {
+    #[inline(always)]
+    pub(in crate::ir) fn new(tables: &'m Tables, body: &'m Body) -> Self {
+        Self { tables, body }
+    }
+
+    /// The function whose body it is.
+    #[inline]
+    pub fn id(self) -> Function {
+        self.body.function
+    }
+
+    /// The module's tables, for as long as the body is borrowed.
+    #[inline(always)]
+    pub fn tables(self) -> &'m Tables {
+        self.tables
+    }
+
+    #[inline(always)]
+    pub(crate) fn tags(self) -> Tags {
+        Tags { module: self.tables.tag, body: self.body.tag }
+    }
+
+    #[inline(always)]
+    pub(super) fn as_inst(self, raw: Ref) -> Option<Inst> {
+        raw.some().map(|raw| Inst { raw, tag: self.body.tag })
+    }
+
+    #[inline(always)]
+    pub(super) fn as_block(self, raw: Ref) -> Option<Block> {
+        raw.some().map(|raw| Block { raw, tag: self.body.tag })
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn inst_data(self, inst: Inst) -> &'m InstData {
+        match self.body.insts.get(inst.raw) {
+            Some(data) if inst.tag == self.body.tag => data,
+            _ => bad_handle("instruction", inst.tag == self.body.tag),
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn block_data(self, block: Block) -> &'m BlockData {
+        match self.body.blocks.get(block.raw) {
+            Some(data) if block.tag == self.body.tag => data,
+            _ => bad_handle("block", block.tag == self.body.tag),
+        }
+    }
+
+    /// The type of any value of this function or its module.
+    #[doc(alias = "getType")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn type_of(self, value: impl Into<Value>) -> Type {
+        let value = value.into();
+        if let Some(inst) = value.as_inst() {
+            self.inst_data(inst).ty.tagged(self.tables.tag)
+        } else if value.raw.is(RefKind::Immediate) {
+            value.immediate_type()
+        } else if let Some(block) = value.as_block() {
+            self.block_data(block);
+            Type::LABEL
+        } else {
+            self.type_of_other(value)
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn type_of_other(self, value: Value) -> Type {
+        if !value.is_local() {
+            self.tables.type_of(value)
+        } else if value.tag != self.body.tag {
+            bad_handle("value", false)
+        } else if value.raw.is(RefKind::Arg) {
+            self.body.params[value.raw.payload() as usize].tagged(self.tables.tag)
+        } else {
+            Type::METADATA
+        }
+    }
+
+    /// Whether the value is of this function or its module, and has not been erased. Other methods panic if not.
+    #[inline]
+    pub fn contains(self, value: impl Into<Value>) -> bool {
+        let Value { raw, tag } = value.into();
+        tag == self.tags().of(raw)
+            && match raw.kind() {
+                RefKind::Inst => self.body.insts.get(raw).is_some_and(|data| data.code != Code::Reserved),
+                RefKind::Block => self.body.blocks.get(raw).is_some(),
+                RefKind::Global => self.tables.globals.arena.get(raw).is_some(),
+                _ => true,
+            }
+    }
+
+    /// The type that its `ret` instructions must give.
+    #[inline(always)]
+    pub fn return_type(self) -> Type {
+        self.body.returns.tagged(self.tables.tag)
+    }
+
+    /// The argument at this position. Panics if there is none.
+    #[inline]
+    #[track_caller]
+    pub fn arg(self, index: usize) -> Value {
+        assert!(index < self.body.params.len(), "no argument {index}: the function has {}", self.body.params.len());
+        Value { raw: Ref::new(RefKind::Arg, index as u32), tag: self.body.tag }
+    }
+
+    /// The arguments.
+    pub fn args(self) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone + use<> {
+        let tag = self.body.tag;
+        (0..self.body.params.len() as u32).map(move |index| Value { raw: Ref::new(RefKind::Arg, index), tag })
+    }
+
+    /// The blocks, in order.
+    #[inline]
+    pub fn blocks(self) -> impl Iterator<Item = Block> + Clone + use<'m> {
+        let tag = self.body.tag;
+        self.body.blocks.iter(self.body.order.first).map(move |(raw, _)| Block { raw, tag })
+    }
+
+    /// The first block.
+    #[doc(alias = "getEntryBlock")]
+    #[inline]
+    pub fn entry(self) -> Option<Block> {
+        self.as_block(self.body.order.first)
+    }
+
+    /// The last block.
+    #[inline]
+    pub fn last_block(self) -> Option<Block> {
+        self.as_block(self.body.order.last)
+    }
+
+    /// The block after this one in the function's order.
+    #[inline]
+    #[track_caller]
+    pub fn next_block(self, block: Block) -> Option<Block> {
+        self.block_data(block);
+        self.as_block(self.body.blocks.next(block.raw))
+    }
+
+    /// The block before this one in the function's order.
+    #[inline]
+    #[track_caller]
+    pub fn previous_block(self, block: Block) -> Option<Block> {
+        self.block_data(block);
+        self.as_block(self.body.blocks.previous(block.raw))
+    }
+
+    /// How many blocks there are.
+    pub fn block_count(self) -> usize {
+        self.body.blocks.len()
+    }
+
+    /// How many instructions there are.
+    pub fn inst_count(self) -> usize {
+        self.body.insts.len()
+    }
+
+    /// Every [`Block::index`] is below this.
+    pub fn block_bound(self) -> usize {
+        self.body.blocks.bound()
+    }
+
+    /// Every [`Inst::index`] is below this.
+    pub fn inst_bound(self) -> usize {
+        self.body.insts.bound()
+    }
+
+    /// An instruction, to read it.
+    #[inline(always)]
+    #[track_caller]
+    pub fn inst(self, inst: Inst) -> InstRef<'m> {
+        InstRef { function: self, raw: inst.raw, data: self.inst_data(inst) }
+    }
+
+    /// The instruction whose result a value is, if any.
+    #[inline(always)]
+    #[track_caller]
+    pub fn definition(self, value: Value) -> Option<InstRef<'m>> {
+        Some(self.inst(value.as_inst()?))
+    }
+
+    #[inline(always)]
+    fn inst_at(self, raw: Ref) -> Option<InstRef<'m>> {
+        self.body.insts.get(raw).map(|data| InstRef { function: self, raw, data })
+    }
+
+    /// The instructions of a block, in order.
+    #[inline(always)]
+    #[track_caller]
+    pub fn insts(self, block: Block) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
+        let first = self.block_data(block).insts.first;
+        self.body.insts.iter(first).map(move |(raw, data)| InstRef { function: self, raw, data })
+    }
+
+    /// The instructions of all blocks, in order.
+    #[inline]
+    pub fn all_insts(self) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
+        self.blocks().flat_map(move |block| self.insts(block))
+    }
+
+    /// The phis that a block begins with.
+    #[inline]
+    #[track_caller]
+    pub fn phis(self, block: Block) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
+        self.insts(block).take_while(|inst| inst.data.code == Code::Phi)
+    }
+
+    /// A block's first instruction.
+    #[inline]
+    #[track_caller]
+    pub fn first_inst(self, block: Block) -> Option<InstRef<'m>> {
+        self.inst_at(self.block_data(block).insts.first)
+    }
+
+    /// A block's first instruction that is not a phi.
+    #[doc(alias = "getFirstNonPHI")]
+    #[track_caller]
+    pub fn first_non_phi(self, block: Block) -> Option<InstRef<'m>> {
+        self.insts(block).find(|inst| inst.data.code != Code::Phi)
+    }
+
+    /// A block's last instruction.
+    #[inline]
+    #[track_caller]
+    pub fn last_inst(self, block: Block) -> Option<InstRef<'m>> {
+        self.inst_at(self.block_data(block).insts.last)
+    }
+
+    /// A block's last instruction, if that is a terminator.
+    #[inline]
+    #[track_caller]
+    pub fn terminator(self, block: Block) -> Option<InstRef<'m>> {
+        self.last_inst(block).filter(|last| last.op().is_terminator())
+    }
+
+    /// The targets of a block's terminator, once for each edge, in the order of the operands.
+    #[inline]
+    #[track_caller]
+    pub fn successors(self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone + use<'m> {
+        let refs = self.terminator(block).map_or(&[][..], |terminator| terminator.operands().refs);
+        Operands { refs, tags: self.tags() }.filter_map(Value::as_block)
+    }
+
+    /// The function's `!dbg` attachment.
+    #[doc(alias = "getSubprogram")]
+    pub fn subprogram(self) -> Option<Node> {
+        self.find_attachment(self.global(self.id()).attachments, AttachmentKind::DBG)
+    }
+}
+
+impl Deref for FunctionRef<'_> {
+    type Target = Tables;
+
+    #[inline(always)]
+    fn deref(&self) -> &Tables {
+        self.tables
+    }
+}
+
+/// An instruction, to read.
+#[derive(Clone, Copy)]
+pub struct InstRef<'m> {
+    pub(super) function: FunctionRef<'m>,
+    pub(super) raw: Ref,
+    data: &'m InstData,
+}
+
+/// An operand bundle of a call.
+#[derive(Clone, Debug)]
+pub struct Bundle<'m> {
+    /// The tag, such as `deopt`.
+    pub tag: Str,
+    /// Its operands.
+    pub operands: Operands<'m>,
+}
+
+impl<'m> InstRef<'m> {
+    /// Its handle.
+    #[inline(always)]
+    pub fn id(self) -> Inst {
+        Inst { raw: self.raw, tag: self.function.body.tag }
+    }
+
+    /// Its result.
+    #[inline(always)]
+    pub fn value(self) -> Value {
+        self.id().into()
+    }
+
+    /// The body that it is in.
+    #[inline(always)]
+    pub fn function(self) -> FunctionRef<'m> {
+        self.function
+    }
+
+    /// The block that it is in.
+    #[doc(alias = "getParent")]
+    #[inline(always)]
+    pub fn block(self) -> Block {
+        Block { raw: self.function.body.block_of(self.data), tag: self.function.body.tag }
+    }
+
+    /// The next instruction of its block.
+    #[inline]
+    pub fn next(self) -> Option<Self> {
+        self.function.inst_at(self.function.body.insts.next(self.raw))
+    }
+
+    /// The previous instruction of its block.
+    #[inline]
+    pub fn previous(self) -> Option<Self> {
+        self.function.inst_at(self.function.body.insts.previous(self.raw))
+    }
+
+    /// What it does.
+    #[inline(always)]
+    pub fn op(self) -> Op {
+        self.data.op(self.function.tables.tag)
+    }
+
+    /// Its flags.
+    #[inline(always)]
+    pub fn flags(self) -> Flags {
+        self.data.flags()
+    }
+
+    /// The type of its result; `void` if it has none.
+    #[inline(always)]
+    pub fn ty(self) -> Type {
+        self.data.ty.tagged(self.function.tables.tag)
+    }
+
+    /// Its operands, in the order that [`Op`] gives.
+    #[inline(always)]
+    pub fn operands(self) -> Operands<'m> {
+        Operands { refs: self.data.operands(&self.function.body.pool), tags: self.function.tags() }
+    }
+
+    /// The operand at this position. Panics if there is none.
+    #[inline(always)]
+    #[track_caller]
+    pub fn operand(self, index: usize) -> Value {
+        self.operands().get(index).expect("the instruction has no such operand")
+    }
+
+    /// Its debug location.
+    #[doc(alias = "getDebugLoc")]
+    #[inline(always)]
+    pub fn location(self) -> Option<Node> {
+        self.data.location.some().map(|raw| Node { raw, tag: self.function.tables.tag })
+    }
+
+    /// Its metadata, apart from the location.
+    #[inline(always)]
+    pub fn attachments(self) -> Attachments {
+        let id = self.function.body.side.as_ref().map_or(0, |side| side.attachments.get(self.raw.slot()));
+        Attachments::new(id, self.function.tables.tag)
+    }
+
+    /// Its metadata of one kind.
+    #[doc(alias = "getMetadata")]
+    #[inline]
+    pub fn attachment(self, kind: AttachmentKind) -> Option<Node> {
+        if kind == AttachmentKind::DBG {
+            self.location()
+        } else {
+            self.function.find_attachment(self.attachments(), kind)
+        }
+    }
+
+    /// The name of its result; empty if it has none.
+    #[inline]
+    pub fn name(self) -> &'m [u8] {
+        self.function.name(self.id())
+    }
+
+    /// The type, attributes, convention and bundles of a `call`, `invoke` or `callbr`.
+    #[inline(always)]
+    pub fn call_info(self) -> Option<CallInfo<'m>> {
+        Some(self.function.tables.call_info(self.op().call_site()?))
+    }
+
+    /// The function that a call names directly, if it is called with its own type.
+    #[doc(alias = "getCalledFunction")]
+    #[inline]
+    pub fn called_function(self) -> Option<Function> {
+        let ty = self.call_info()?.ty;
+        self.function.as_function(self.operand(0)).filter(|&callee| self.function.global(callee).value_type == ty)
+    }
+
+    /// The intrinsic that a call calls.
+    #[inline]
+    pub fn intrinsic(self) -> Option<Intrinsic> {
+        self.function.intrinsic_of(self.called_function()?)
+    }
+
+    /// The arguments of a call; none for other instructions.
+    #[inline]
+    pub fn args(self) -> Operands<'m> {
+        let operands = self.operands();
+        let Some(info) = self.call_info() else { return operands.slice(..0) };
+        let targets = match self.data.code {
+            Code::Call(_) => 0,
+            Code::Invoke => 2,
+            _ => operands.refs.iter().rev().take_while(|operand| operand.is(RefKind::Block)).count(),
+        };
+        let end = operands.len().saturating_sub(targets + info.bundle_operand_count());
+        operands.slice(end.min(1)..end)
+    }
+
+    /// The operand bundles of a call; none for other instructions.
+    pub fn bundles(self) -> impl ExactSizeIterator<Item = Bundle<'m>> + Clone + use<'m> {
+        let mut end = 1 + self.args().len();
+        self.call_info().map_or(&[][..], |info| info.bundles).iter().map(move |shape| {
+            let Operands { refs, tags } = self.operands();
+            let start = end;
+            end += shape.len as usize;
+            Bundle { tag: shape.tag, operands: Operands { refs: refs.get(start..end).unwrap_or_default(), tags } }
+        })
+    }
+
+    /// An attribute of a call, or else of the function that it names directly.
+    #[doc(alias = "hasFnAttr", alias = "paramHasAttr")]
+    pub fn call_attr(self, place: AttrPlace, kind: AttrKind) -> Option<Attribute> {
+        let tables = self.function.tables;
+        let find = |list| tables.find_attr(tables.attrs_at(list, place), kind);
+        find(self.call_info()?.attributes)
+            .or_else(|| find(tables.function(tables.as_function(self.operand(0))?).attributes))
+    }
+
+    /// Each value of a `phi` with the block that it comes from; none for other instructions.
+    #[inline]
+    pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> + Clone + use<'m> {
+        self.valued_blocks(Code::Phi, 0)
+    }
+
+    /// Each case of a `switch` with its target; none for other instructions.
+    #[inline]
+    pub fn cases(self) -> impl Iterator<Item = (Value, Block)> + Clone + use<'m> {
+        self.valued_blocks(Code::Switch, 2)
+    }
+
+    #[inline]
+    fn valued_blocks(self, code: Code, start: usize) -> impl Iterator<Item = (Value, Block)> + Clone + use<'m> {
+        let Operands { refs, tags } = self.operands();
+        let refs = refs.get(start..).filter(|_| self.data.code == code).unwrap_or_default();
+        Operands { refs, tags }.pairs().filter_map(|(value, block)| Some((value, block.as_block()?)))
+    }
+}
+
+impl std::fmt::Debug for InstRef<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?} = {} {:?}", self.raw, self.op().keyword(), self.operands())
+    }
+}

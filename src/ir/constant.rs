@@ -1,0 +1,514 @@
+//! Constants, kept in the one form that LLVM keeps each in, so that equal constants have equal handles.
+
+use smallvec::SmallVec;
+
+use super::storage::{Interner, Ref, RefKind, bad_handle};
+use super::{
+    Block, Error, Flags, FloatKind, Function, Global, Op, OrPanic, Str, Tables, TargetProperties, Type, TypeKind,
+    Typed, Value, ensure, invalid, limits,
+};
+
+pub(super) type ConstantTable = Interner<Head, Value>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Head {
+    pub ty: Type,
+    form: Form,
+    /// Levels of nesting, down to constants without operands.
+    depth: u16,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Form {
+    Int(i64),
+    WideInt(Str),
+    Float([u64; 2]),
+    Null,
+    Undef,
+    Poison,
+    Data(Str),
+    Aggregate,
+    /// With an `inrange`, its two bounds follow the operands.
+    Expr {
+        op: Op,
+        flags: Flags,
+        in_range: bool,
+    },
+    BlockAddress(Block),
+    DsoLocalEquivalent,
+    NoCfi,
+    PtrAuth,
+    InlineAsm {
+        ty: Type,
+        text: Str,
+        constraints_at: u32,
+        flags: AsmFlags,
+    },
+}
+
+/// A constant taken apart by [`Tables::constant`], or to be made by [`Tables::try_constant`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Constant<'m> {
+    /// An integer of any width whose signed value fits 64 bits. `i1 true` is -1.
+    Int(i64),
+    /// Any other integer: two's complement, least significant byte first, without bytes that only repeat the sign.
+    WideInt(&'m [u8]),
+    /// The bits of a floating-point number. For `ppc_fp128`, the leading `double` is in the low half.
+    Float(u128),
+    /// `null`, `zeroinitializer` or `token none`. Integer and floating-point zeros are `Int` and `Float`.
+    Null,
+    /// `undef`
+    Undef,
+    /// `poison`
+    Poison,
+    /// An array or vector of 8, 16, 32 or 64-bit numbers, each with its least significant byte first.
+    #[doc(alias = "ConstantDataSequential")]
+    Data(&'m [u8]),
+    /// Any other array, vector or struct.
+    Aggregate(&'m [Value]),
+    /// A constant expression.
+    Expr(ConstExpr<'m>),
+    /// The address of a global.
+    Global(Global),
+    /// `blockaddress(@function, %block)`
+    BlockAddress(Function, Block),
+    /// `dso_local_equivalent @function`
+    DsoLocalEquivalent(Global),
+    /// `no_cfi @function`
+    NoCfi(Global),
+    /// `ptrauth`: the pointer, key, discriminator, address discriminator and deactivation symbol.
+    PtrAuth(&'m [Value; 5]),
+    /// Inline assembly, which only a call may use.
+    InlineAsm(InlineAsm<'m>),
+}
+
+/// An operation on constants that did not fold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConstExpr<'m> {
+    /// The operation, one of those that [`Op::is_constant_expression`] admits.
+    pub op: Op,
+    /// Its flags.
+    pub flags: Flags,
+    /// Its operands, in the order that the instruction has them.
+    pub operands: &'m [Value],
+    /// A `getelementptr`'s `inrange(start, end)`: integers as wide as the pointer's index.
+    pub in_range: Option<[Value; 2]>,
+}
+
+/// A piece of inline assembly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InlineAsm<'m> {
+    /// The function type that it is called with.
+    pub ty: Type,
+    /// The template.
+    pub text: &'m [u8],
+    /// The constraint string.
+    pub constraints: &'m [u8],
+    /// Its keywords.
+    pub flags: AsmFlags,
+}
+
+bitflags::bitflags! {
+    /// The keywords of inline assembly. The bits are those of bitcode.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct AsmFlags: u8 {
+        /// `sideeffect`
+        const SIDE_EFFECT = 1;
+        /// `alignstack`
+        const ALIGN_STACK = 1 << 1;
+        /// `inteldialect`
+        const INTEL_DIALECT = 1 << 2;
+        /// `unwind`
+        const UNWIND = 1 << 3;
+    }
+}
+
+/// The width in bytes of an element that [`Constant::Data`] can hold.
+#[inline]
+fn data_width(element: Type) -> Option<usize> {
+    element.scalar_bits().filter(|bits| matches!(bits, 8 | 16 | 32 | 64)).map(|bits| bits as usize / 8)
+}
+
+impl Tables {
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn constant_entry(&self, value: Value) -> (&Head, &[Value]) {
+        if value.tag != self.tag {
+            bad_handle("constant", false)
+        }
+        self.constants.get(value.raw.payload())
+    }
+
+    /// Takes a constant apart. `None` for the values of a function, and for metadata.
+    #[inline]
+    #[track_caller]
+    pub fn constant(&self, value: Value) -> Option<Constant<'_>> {
+        match value.raw.kind() {
+            RefKind::Immediate if value == Value::NULL => Some(Constant::Null),
+            RefKind::Immediate => Some(Constant::Int(value.immediate_number())),
+            RefKind::Global => value.as_global().map(Constant::Global),
+            RefKind::Constant => Some(self.interned_constant(value)),
+            _ => None,
+        }
+    }
+
+    #[track_caller]
+    fn interned_constant(&self, value: Value) -> Constant<'_> {
+        let (head, items) = self.constant_entry(value);
+        let global = || items[0].as_global().expect("the operand is a global");
+        match head.form {
+            Form::Int(number) => Constant::Int(number),
+            Form::WideInt(bytes) => Constant::WideInt(self.bytes(bytes)),
+            Form::Float([low, high]) => Constant::Float(u128::from(high) << 64 | u128::from(low)),
+            Form::Null => Constant::Null,
+            Form::Undef => Constant::Undef,
+            Form::Poison => Constant::Poison,
+            Form::Data(bytes) => Constant::Data(self.bytes(bytes)),
+            Form::Aggregate => Constant::Aggregate(items),
+            Form::Expr { op, flags, in_range } => Constant::Expr(match items.split_last_chunk() {
+                Some((operands, &bounds)) if in_range => ConstExpr { op, flags, operands, in_range: Some(bounds) },
+                _ => ConstExpr { op, flags, operands: items, in_range: None },
+            }),
+            Form::BlockAddress(block) => Constant::BlockAddress(Function::from_global(global()), block),
+            Form::DsoLocalEquivalent => Constant::DsoLocalEquivalent(global()),
+            Form::NoCfi => Constant::NoCfi(global()),
+            Form::PtrAuth => Constant::PtrAuth(items.try_into().expect("ptrauth has five operands")),
+            Form::InlineAsm { ty, text, constraints_at, flags } => {
+                let (text, constraints) = self.bytes(text).split_at(constraints_at as usize);
+                Constant::InlineAsm(InlineAsm { ty, text, constraints, flags })
+            }
+        }
+    }
+
+    /// The constants and globals directly inside a constant. Empty for any other value.
+    #[inline]
+    #[track_caller]
+    pub fn constant_operands(&self, value: Value) -> &[Value] {
+        if value.raw.is(RefKind::Constant) { self.constant_entry(value).1 } else { &[] }
+    }
+
+    /// Every constant in the table has a `Ref::index` below this.
+    pub(crate) fn constant_bound(&self) -> usize {
+        self.constants.len()
+    }
+
+    /// The signed value of an integer constant, if that fits 64 bits.
+    #[doc(alias = "getSExtValue")]
+    #[inline]
+    #[track_caller]
+    pub fn as_i64(&self, value: Value) -> Option<i64> {
+        match self.constant(value)? {
+            Constant::Int(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The unsigned value of an integer constant, if that fits 64 bits.
+    #[doc(alias = "getZExtValue")]
+    #[inline]
+    #[track_caller]
+    pub fn as_u64(&self, value: Value) -> Option<u64> {
+        match self.constant(value)? {
+            Constant::Int(number @ 0..) => Some(number as u64),
+            Constant::Int(number) => {
+                let unused = 64_u32.checked_sub(self.type_of(value).int_width()?)?;
+                Some((number as u64) << unused >> unused)
+            }
+            Constant::WideInt([low @ .., 0]) => low.try_into().ok().map(u64::from_le_bytes),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a constant with all bits zero.
+    #[doc(alias = "isNullValue")]
+    #[inline]
+    #[track_caller]
+    pub fn is_zero(&self, value: Value) -> bool {
+        matches!(self.constant(value), Some(Constant::Int(0) | Constant::Float(0) | Constant::Null))
+    }
+
+    /// An integer, cut to the type's width; for a vector type, its splat. Panics on other types.
+    #[doc(alias = "ConstantInt")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn const_int(&mut self, ty: Type, number: i64) -> Value {
+        let Some(bits) = ty.int_width() else { return self.const_int_splat(ty, number) };
+        let unused = 64_u32.saturating_sub(bits);
+        let number = number << unused >> unused;
+        Value::small_int(ty, number).unwrap_or_else(|| self.leaf(ty, Form::Int(number)))
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn const_int_splat(&mut self, ty: Type, number: i64) -> Value {
+        let element = self.scalar_type(ty);
+        assert!(element.is_int(), "an integer constant cannot have type {}", self.show_type(ty));
+        let scalar = self.const_int(element, number);
+        self.const_splat(ty, scalar)
+    }
+
+    /// The value of this type with all bits zero. Panics if it has none.
+    #[doc(alias = "getNullValue", alias = "zeroinitializer")]
+    #[track_caller]
+    pub fn const_zero(&mut self, ty: Type) -> Value {
+        self.try_constant(ty, Constant::Null).or_panic()
+    }
+
+    /// `undef` of this type. Panics if no value can have the type.
+    #[track_caller]
+    pub fn const_undef(&mut self, ty: Type) -> Value {
+        self.try_constant(ty, Constant::Undef).or_panic()
+    }
+
+    /// `poison` of this type. Panics if no value can have the type.
+    #[track_caller]
+    pub fn const_poison(&mut self, ty: Type) -> Value {
+        self.try_constant(ty, Constant::Poison).or_panic()
+    }
+
+    /// An array, vector or struct of this type. Panics unless the members suit it.
+    #[track_caller]
+    pub fn const_aggregate(&mut self, ty: Type, members: &[Value]) -> Value {
+        self.try_constant(ty, Constant::Aggregate(members)).or_panic()
+    }
+
+    /// A vector of this type with `scalar` in every lane; for the scalar's own type, the scalar.
+    #[track_caller]
+    pub fn const_splat(&mut self, ty: Type, scalar: Value) -> Value {
+        self.try_const_splat(ty, scalar).or_panic()
+    }
+
+    /// As [`const_splat`](Self::const_splat), with an error if the types do not suit.
+    #[track_caller]
+    pub fn try_const_splat(&mut self, ty: Type, scalar: Value) -> Result<Value, Error> {
+        self.expect_constant("a splat's element", scalar, self.scalar_type(ty))?;
+        let Some(lanes) = self.lanes(ty) else { return Ok(scalar) };
+        if let Some(form) = self.uniform_form(&[scalar]) {
+            return Ok(self.leaf(ty, form));
+        }
+        if !lanes.scalable {
+            return self.aggregate(ty, &vec![scalar; lanes.min as usize]);
+        }
+        let expr = |op, operands| ConstExpr { op, flags: Flags::empty(), operands, in_range: None };
+        let poison = self.leaf(ty, Form::Poison);
+        let insert = [poison, scalar, self.const_int(Type::I64, 0)];
+        let first = self.try_const_expr_unfolded(expr(Op::InsertElement, &insert))?;
+        let mask_type = self.try_vector_type(Type::I32, lanes)?;
+        let shuffle = [first, poison, self.leaf(mask_type, Form::Null)];
+        self.try_const_expr_unfolded(expr(Op::ShuffleVector, &shuffle))
+    }
+
+    /// The member at `index` of a constant array, vector or struct, unless it is an expression.
+    #[doc(alias = "getAggregateElement")]
+    #[track_caller]
+    pub fn const_member(&mut self, aggregate: Value, index: u64) -> Option<Value> {
+        let ty = self.type_of_constant(aggregate).ok()?;
+        let count = self.member_count(ty).or(self.lanes(ty).map(|lanes| lanes.min.into()))?;
+        let member = self.member_type(ty, index).filter(|_| index < count)?;
+        let constant = match self.constant(aggregate)? {
+            Constant::Aggregate(members) => return Some(members[index as usize]),
+            Constant::Null => Constant::Null,
+            Constant::Undef => Constant::Undef,
+            Constant::Poison => Constant::Poison,
+            Constant::Data(bytes) => {
+                let width = data_width(member)?;
+                let mut word = [0; 8];
+                word[..width].copy_from_slice(&bytes[index as usize * width..][..width]);
+                let bits = u64::from_le_bytes(word);
+                if member.is_int() { Constant::Int(bits as i64) } else { Constant::Float(bits.into()) }
+            }
+            _ => return None,
+        };
+        self.try_constant(member, constant).ok()
+    }
+
+    /// Makes any constant, if it can have type `ty`. Integers are cut to the type's width; nothing is folded.
+    #[track_caller]
+    pub fn try_constant(&mut self, ty: Type, constant: Constant<'_>) -> Result<Value, Error> {
+        self.check_type(ty);
+        let has_values = ty.is_first_class() && ty != Type::LABEL && ty != Type::METADATA;
+        let value = match constant {
+            Constant::Int(number) if ty.is_int() => self.const_int(ty, number),
+            Constant::WideInt(bytes) if ty.is_int() => self.wide_int(ty, bytes),
+            Constant::Float(bits) if ty.is_float() => {
+                let unused = 128 - ty.float_kind().map_or(0, FloatKind::bits);
+                let bits = bits << unused >> unused;
+                self.leaf(ty, Form::Float([bits as u64, (bits >> 64) as u64]))
+            }
+            Constant::Null if has_values => return self.zero(ty),
+            Constant::Undef if has_values => self.leaf(ty, Form::Undef),
+            Constant::Poison if has_values => self.leaf(ty, Form::Poison),
+            Constant::Data(bytes) => return self.data(ty, bytes),
+            Constant::Aggregate(members) => return self.aggregate(ty, members),
+            Constant::Expr(expr) => self.try_const_expr_unfolded(expr)?,
+            Constant::Global(global) => global.into(),
+            Constant::BlockAddress(function, block) => {
+                self.like_first(Form::BlockAddress(block), &[function.into()])?
+            }
+            Constant::DsoLocalEquivalent(global) => self.like_first(Form::DsoLocalEquivalent, &[global.into()])?,
+            Constant::NoCfi(global) => self.like_first(Form::NoCfi, &[global.into()])?,
+            Constant::PtrAuth(operands) => self.ptr_auth(operands)?,
+            Constant::InlineAsm(asm) => {
+                self.signature(asm.ty);
+                let text = self.intern([asm.text, asm.constraints].concat());
+                let constraints_at = asm.text.len() as u32;
+                self.leaf(Type::PTR, Form::InlineAsm { ty: asm.ty, text, constraints_at, flags: asm.flags })
+            }
+            Constant::Int(_) | Constant::WideInt(_) => {
+                return Err(invalid!("an integer constant cannot have type {}", self.show_type(ty)));
+            }
+            Constant::Float(_) => {
+                return Err(invalid!("a floating-point constant cannot have type {}", self.show_type(ty)));
+            }
+            _ => return Err(invalid!("no constant can have type {}", self.show_type(ty))),
+        };
+        self.expect_constant("the constant", value, ty)?;
+        Ok(value)
+    }
+
+    /// Makes a constant expression exactly as given, if it is well typed.
+    #[track_caller]
+    pub(crate) fn try_const_expr_unfolded(&mut self, expr: ConstExpr<'_>) -> Result<Value, Error> {
+        let ConstExpr { op, flags, operands, in_range } = expr;
+        ensure!(op.is_constant_expression(), "{} is not available as a constant expression", op.keyword());
+        let mut items = SmallVec::<[Value; 8]>::from_slice(operands);
+        items.extend(in_range.into_iter().flatten());
+        let types =
+            items.iter().map(|&item| self.type_of_constant(item)).collect::<Result<SmallVec<[Type; 8]>, _>>()?;
+        let typed = Typed { values: operands, types: &types[..operands.len()] };
+        let ty = self.result_type_of_any(op, flags, typed, Type::VOID)?.make(self)?;
+        self.composite(ty, Form::Expr { op, flags, in_range: in_range.is_some() }, &items)
+    }
+
+    #[track_caller]
+    fn expect_constant(&self, role: impl std::fmt::Display, value: Value, expected: Type) -> Result<(), Error> {
+        let found = self.type_of_constant(value)?;
+        ensure!(found == expected, "{role} has type {}, expected {}", self.show_type(found), self.show_type(expected));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn leaf(&mut self, ty: Type, form: Form) -> Value {
+        self.intern_constant(Head { ty, form, depth: 0 }, &[])
+    }
+
+    fn composite(&mut self, ty: Type, form: Form, items: &[Value]) -> Result<Value, Error> {
+        let interned = items.iter().filter(|item| item.raw.is(RefKind::Constant));
+        let depth = 1 + interned.map(|&item| self.constant_entry(item).0.depth).max().unwrap_or(0);
+        ensure!(depth <= limits::NESTING, "constants nest more than {} deep", limits::NESTING);
+        Ok(self.intern_constant(Head { ty, form, depth }, items))
+    }
+
+    fn intern_constant(&mut self, head: Head, items: &[Value]) -> Value {
+        Value { raw: Ref::new(RefKind::Constant, self.constants.intern(head, items)), tag: self.tag }
+    }
+
+    /// A constant that has the type of its first operand.
+    #[track_caller]
+    fn like_first(&mut self, form: Form, items: &[Value]) -> Result<Value, Error> {
+        self.composite(self.type_of(items[0]), form, items)
+    }
+
+    fn zero(&mut self, ty: Type) -> Result<Value, Error> {
+        Ok(match self.type_kind(ty) {
+            TypeKind::Int(_) => self.const_int(ty, 0),
+            TypeKind::Float(_) => self.leaf(ty, Form::Float([0; 2])),
+            TypeKind::Target(target) if !target.properties().contains(TargetProperties::ZERO) => {
+                return Err(invalid!("type {} has no zero value", self.show_type(ty)));
+            }
+            _ if ty == Type::PTR => Value::NULL,
+            _ => self.leaf(ty, Form::Null),
+        })
+    }
+
+    fn wide_int(&mut self, ty: Type, bytes: &[u8]) -> Value {
+        let bits = ty.int_width().expect("the type is an integer") as usize;
+        let mut bytes = SmallVec::<[u8; 32]>::from_slice(&bytes[..bytes.len().min(bits.div_ceil(8))]);
+        if let (unused @ 1.., Some(top)) = ((bytes.len() * 8).saturating_sub(bits), bytes.last_mut()) {
+            *top = ((*top << unused) as i8 >> unused) as u8;
+        }
+        let sign_of = |byte: u8| (byte as i8 >> 7) as u8;
+        while matches!(bytes[..], [.., below, top] if top == sign_of(below)) {
+            bytes.pop();
+        }
+        if bytes.len() > 8 {
+            let bytes = self.intern(bytes);
+            return self.leaf(ty, Form::WideInt(bytes));
+        }
+        let mut word = [bytes.last().map_or(0, |&top| sign_of(top)); 8];
+        word[..bytes.len()].copy_from_slice(&bytes);
+        self.const_int(ty, i64::from_le_bytes(word))
+    }
+
+    fn data(&mut self, ty: Type, bytes: &[u8]) -> Result<Value, Error> {
+        let width = self.member_type(ty, 0).filter(|_| !ty.is_struct()).and_then(data_width);
+        let size = width.zip(self.member_count(ty)).and_then(|(width, count)| count.checked_mul(width as u64));
+        ensure!(
+            size == Some(bytes.len() as u64),
+            "{} bytes of data cannot have type {}",
+            bytes.len(),
+            self.show_type(ty)
+        );
+        let form = if bytes.iter().all(|&byte| byte == 0) { Form::Null } else { Form::Data(self.intern(bytes)) };
+        Ok(self.leaf(ty, form))
+    }
+
+    #[track_caller]
+    fn aggregate(&mut self, ty: Type, members: &[Value]) -> Result<Value, Error> {
+        let count = members.len() as u64;
+        ensure!(self.member_count(ty) == Some(count), "{count} members cannot have type {}", self.show_type(ty));
+        let member_types = self.member_types(ty);
+        for (index, (&member, &expected)) in members.iter().zip(member_types.iter().cycle()).enumerate() {
+            self.expect_constant(format_args!("member {index}"), member, expected)?;
+        }
+        if let Some(form) = self.uniform_form(members) {
+            return Ok(self.leaf(ty, form));
+        }
+        if let Some(width) = data_width(member_types[0]).filter(|_| !ty.is_struct())
+            && let Some(bytes) = self.pack_numbers(members, width)
+        {
+            return self.data(ty, &bytes);
+        }
+        self.composite(ty, Form::Aggregate, members)
+    }
+
+    /// The form of an aggregate whose members are all zero, all `undef` or all `poison`.
+    fn uniform_form(&self, members: &[Value]) -> Option<Form> {
+        let all = |constant| members.iter().all(|&member| self.constant(member) == Some(constant));
+        if members.iter().all(|&member| self.is_zero(member)) {
+            Some(Form::Null)
+        } else if all(Constant::Undef) {
+            Some(Form::Undef)
+        } else {
+            all(Constant::Poison).then_some(Form::Poison)
+        }
+    }
+
+    fn pack_numbers(&self, members: &[Value], width: usize) -> Option<SmallVec<[u8; 64]>> {
+        let mut bytes = SmallVec::with_capacity(members.len() * width);
+        for &member in members {
+            let bits = match self.constant(member)? {
+                Constant::Int(number) => number as u64,
+                Constant::Float(bits) => bits as u64,
+                _ => return None,
+            };
+            bytes.extend_from_slice(&bits.to_le_bytes()[..width]);
+        }
+        Some(bytes)
+    }
+
+    #[track_caller]
+    fn ptr_auth(&mut self, operands: &[Value; 5]) -> Result<Value, Error> {
+        let [pointer, key, discriminator, address, symbol] = *operands;
+        for (role, operand) in [("base", pointer), ("address discriminator", address), ("deactivation symbol", symbol)]
+        {
+            ensure!(self.type_of_constant(operand)?.is_pointer(), "the {role} of ptrauth must be a pointer");
+        }
+        for (role, operand, ty) in [("key", key, Type::I32), ("integer discriminator", discriminator, Type::I64)] {
+            self.expect_constant(format_args!("the {role} of ptrauth"), operand, ty)?;
+            ensure!(self.as_i64(operand).is_some(), "the {role} of ptrauth must be a plain integer");
+        }
+        self.like_first(Form::PtrAuth, operands)
+    }
+}

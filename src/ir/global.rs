@@ -1,0 +1,572 @@
+//! Functions, variables, aliases, ifuncs and comdats: what they are, and their table.
+
+use std::fmt;
+
+use super::storage::{Arena, ArenaKey, Column, HashMap, List, Ref, RefKind, bad_handle};
+use super::{
+    AddressSpace, Align, Attachments, AttrList, AttrSet, CallingConvention, CodeModel, ComdatKind, DllStorage,
+    Intrinsic, Linkage, Str, Tables, ThreadLocal, Type, UnnamedAddr, Value, Visibility,
+};
+
+ref_handle! {
+    /// A function, variable, alias or ifunc. As a [`Value`] it is the address.
+    #[doc(alias = "GlobalValue")]
+    Global: Value
+}
+
+ref_handle! {
+    /// A global that is a function.
+    Function: Global, Value
+}
+
+impl Function {
+    /// The caller knows that the global is a function.
+    #[inline(always)]
+    pub(crate) fn from_global(global: Global) -> Self {
+        Self { raw: global.raw, tag: global.tag }
+    }
+}
+
+table_handle! {
+    /// A group of globals that the linker keeps or drops together.
+    Comdat
+}
+
+/// What a [`Comdat`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ComdatData {
+    /// Its name.
+    pub name: Str,
+    /// How the linker chooses.
+    pub kind: ComdatKind,
+}
+
+/// All about a global but its name and its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GlobalData {
+    /// What only one kind of global has.
+    pub kind: GlobalKind,
+    /// The type of what is at the address: for a function, its function type.
+    pub value_type: Type,
+    /// The address space of the address.
+    pub address_space: AddressSpace,
+    /// Its linkage.
+    pub linkage: Linkage,
+    /// Its visibility.
+    pub visibility: Visibility,
+    /// `dllimport` or `dllexport`.
+    pub dll_storage: Option<DllStorage>,
+    /// `thread_local`
+    pub thread_local: Option<ThreadLocal>,
+    /// `unnamed_addr` or `local_unnamed_addr`.
+    pub unnamed_addr: Option<UnnamedAddr>,
+    /// `dso_local`, which linkage or visibility may also imply: see [`is_dso_local`](Self::is_dso_local).
+    pub dso_local: bool,
+    /// The alignment of a function or variable.
+    pub align: Option<Align>,
+    /// The section of a function or variable; empty for the default.
+    pub section: Str,
+    /// The partition; empty for the main one.
+    pub partition: Str,
+    /// The comdat of a function or variable.
+    pub comdat: Option<Comdat>,
+    /// Its metadata, `!dbg` included.
+    pub attachments: Attachments,
+}
+
+/// The kinds of global.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalKind {
+    /// A function.
+    Function(FunctionData),
+    /// A variable or constant.
+    Variable(VariableData),
+    /// Another name for this address.
+    Alias(Value),
+    /// A function that this resolver chooses at load time.
+    IFunc(Value),
+}
+
+/// What only a function has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionData {
+    /// Its calling convention.
+    pub convention: CallingConvention,
+    /// The attributes of the function, its result and its parameters.
+    pub attributes: AttrList,
+    /// The name of its garbage collector; empty for none.
+    pub gc: Str,
+    /// `prefix` data.
+    pub prefix: Option<Value>,
+    /// `prologue` data.
+    pub prologue: Option<Value>,
+    /// Its exception personality.
+    pub personality: Option<Value>,
+}
+
+/// What only a variable has.
+#[doc(alias = "GlobalVariable")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VariableData {
+    /// Its initial value; a declaration has none.
+    pub initializer: Option<Value>,
+    /// Whether it is `constant` rather than `global`.
+    pub constant: bool,
+    /// `externally_initialized`
+    pub externally_initialized: bool,
+    /// `code_model`
+    pub code_model: Option<CodeModel>,
+    /// What it tells sanitizers.
+    pub sanitizers: Sanitizers,
+    /// Its attributes.
+    pub attributes: AttrSet,
+}
+
+keyword_flags! {
+    /// What a variable tells sanitizers. The bits are those of bitcode.
+    Sanitizers:
+    NO_ADDRESS = "no_sanitize_address", 0x1;
+    NO_HWADDRESS = "no_sanitize_hwaddress", 0x2;
+    MEMTAG = "sanitize_memtag", 0x4;
+    DYNAMIC_INIT = "sanitize_address_dyninit", 0x8;
+}
+
+impl GlobalData {
+    /// An external function of this function type, without attributes.
+    #[inline]
+    pub fn function(ty: Type) -> Self {
+        let function = FunctionData {
+            convention: CallingConvention::C,
+            attributes: AttrList::EMPTY,
+            gc: Str::EMPTY,
+            prefix: None,
+            prologue: None,
+            personality: None,
+        };
+        Self::new(ty, GlobalKind::Function(function))
+    }
+
+    /// An external, writable variable. Without an initialiser it is a declaration.
+    pub fn variable(ty: Type, initializer: Option<Value>) -> Self {
+        let variable = VariableData {
+            initializer,
+            constant: false,
+            externally_initialized: false,
+            code_model: None,
+            sanitizers: Sanitizers::empty(),
+            attributes: AttrSet::EMPTY,
+        };
+        Self::new(ty, GlobalKind::Variable(variable))
+    }
+
+    /// An external global of any kind, in address space 0.
+    #[inline]
+    pub fn new(value_type: Type, kind: GlobalKind) -> Self {
+        Self {
+            kind,
+            value_type,
+            address_space: AddressSpace::DEFAULT,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            dll_storage: None,
+            thread_local: None,
+            unnamed_addr: None,
+            dso_local: false,
+            align: None,
+            section: Str::EMPTY,
+            partition: Str::EMPTY,
+            comdat: None,
+            attachments: Attachments::EMPTY,
+        }
+    }
+
+    /// What only a function has, if it is one.
+    #[inline]
+    pub fn as_function(&self) -> Option<&FunctionData> {
+        if let GlobalKind::Function(function) = &self.kind { Some(function) } else { None }
+    }
+
+    /// As [`as_function`](Self::as_function), to change it.
+    #[inline]
+    pub fn as_function_mut(&mut self) -> Option<&mut FunctionData> {
+        if let GlobalKind::Function(function) = &mut self.kind { Some(function) } else { None }
+    }
+
+    /// What only a variable has, if it is one.
+    #[inline]
+    pub fn as_variable(&self) -> Option<&VariableData> {
+        if let GlobalKind::Variable(variable) = &self.kind { Some(variable) } else { None }
+    }
+
+    /// As [`as_variable`](Self::as_variable), to change it.
+    #[inline]
+    pub fn as_variable_mut(&mut self) -> Option<&mut VariableData> {
+        if let GlobalKind::Variable(variable) = &mut self.kind { Some(variable) } else { None }
+    }
+
+    /// Whether linkage or visibility make it `dso_local` without the keyword.
+    pub fn implies_dso_local(&self) -> bool {
+        self.linkage.is_local() || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
+    }
+
+    /// Whether it is `dso_local`, in so many words or by implication.
+    pub fn is_dso_local(&self) -> bool {
+        self.dso_local || self.implies_dso_local()
+    }
+
+    /// The constants that it holds: initialiser, aliasee, resolver, or personality, prefix and prologue.
+    pub fn operands(&self) -> impl Iterator<Item = Value> + use<> {
+        let mut copy = *self;
+        copy.operand_places().map(|place| place.copied()).into_iter().flatten()
+    }
+
+    /// As [`operands`](Self::operands), to change them.
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.operand_places().into_iter().flatten()
+    }
+
+    fn operand_places(&mut self) -> [Option<&mut Value>; 3] {
+        match &mut self.kind {
+            GlobalKind::Function(FunctionData { personality, prefix, prologue, .. }) => {
+                [personality.as_mut(), prefix.as_mut(), prologue.as_mut()]
+            }
+            GlobalKind::Variable(variable) => [variable.initializer.as_mut(), None, None],
+            GlobalKind::Alias(target) | GlobalKind::IFunc(target) => [Some(target), None, None],
+        }
+    }
+}
+
+/// The answer of [`Tables::declare_function`] when the name belongs to something else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NameTaken {
+    /// What has the name: a function of another type, or another kind of global.
+    pub by: Global,
+}
+
+impl fmt::Display for NameTaken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name belongs to a global of another type")
+    }
+}
+
+impl std::error::Error for NameTaken {}
+
+slotmap::new_key_type! { pub(super) struct GlobalKey; }
+
+impl ArenaKey for GlobalKey {
+    const KIND: RefKind = RefKind::Global;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct GlobalSlot {
+    pub data: GlobalData,
+    pub name: Str,
+    /// What the name says, kept so that asking is free.
+    pub intrinsic: Option<Intrinsic>,
+    /// Mirrors the module's bodies, which the tables do not see.
+    pub has_body: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct GlobalTable {
+    pub arena: Arena<GlobalKey, GlobalSlot>,
+    /// All kinds in one list. Only the order within a kind shows in output.
+    pub order: List,
+    /// By `Str::id`.
+    by_name: Column<Ref>,
+    last_suffix: u64,
+    pub comdats: Vec<ComdatData>,
+    comdats_by_name: HashMap<Str, u32>,
+}
+
+impl GlobalTable {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self {
+            arena: Arena::with_capacity(3),
+            order: List::default(),
+            by_name: Column::default(),
+            last_suffix: 0,
+            comdats: Vec::new(),
+            comdats_by_name: HashMap::default(),
+        }
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.arena.shrink();
+        self.by_name.shrink_to_fit();
+    }
+}
+
+impl Tables {
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn global_slot(&self, global: Global) -> &GlobalSlot {
+        match self.globals.arena.get(global.raw) {
+            Some(slot) if global.tag == self.tag => slot,
+            _ => bad_handle("global", global.tag == self.tag),
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn global_slot_mut(&mut self, global: Global) -> &mut GlobalSlot {
+        match self.globals.arena.get_mut(global.raw) {
+            Some(slot) if global.tag == self.tag => slot,
+            _ => bad_handle("global", global.tag == self.tag),
+        }
+    }
+
+    /// All about a global but its name and its body.
+    #[inline(always)]
+    #[track_caller]
+    pub fn global(&self, global: impl Into<Global>) -> &GlobalData {
+        &self.global_slot(global.into()).data
+    }
+
+    /// What only a function has.
+    #[inline]
+    #[track_caller]
+    pub fn function(&self, function: Function) -> &FunctionData {
+        self.global(function).as_function().expect("the global is no longer a function")
+    }
+
+    /// The function that a value or global is, if it is one.
+    #[inline]
+    #[track_caller]
+    pub fn as_function(&self, value: impl Into<Value>) -> Option<Function> {
+        let global = value.into().as_global()?;
+        self.global(global).as_function().map(|_| Function::from_global(global))
+    }
+
+    /// Whether the global is in this module and has not been erased.
+    #[inline]
+    pub fn contains_global(&self, global: impl Into<Global>) -> bool {
+        let global = global.into();
+        global.tag == self.tag && self.globals.arena.get(global.raw).is_some()
+    }
+
+    /// A global's name; empty if the text form numbers it.
+    #[inline]
+    #[track_caller]
+    pub fn global_name(&self, global: impl Into<Global>) -> &[u8] {
+        self.bytes(self.global_slot(global.into()).name)
+    }
+
+    /// The intrinsic that a function's name makes it, whether or not its type fits.
+    #[doc(alias = "getIntrinsicID")]
+    #[inline]
+    #[track_caller]
+    pub fn intrinsic_of(&self, value: impl Into<Value>) -> Option<Intrinsic> {
+        let slot = self.global_slot(value.into().as_global()?);
+        slot.intrinsic.filter(|_| slot.data.as_function().is_some())
+    }
+
+    /// Whether it is a function without a body or a variable without an initialiser. An unloaded body is a body.
+    #[inline]
+    #[track_caller]
+    pub fn is_declaration(&self, global: impl Into<Global>) -> bool {
+        let slot = self.global_slot(global.into());
+        match &slot.data.kind {
+            GlobalKind::Function(_) => !slot.has_body,
+            GlobalKind::Variable(variable) => variable.initializer.is_none(),
+            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => false,
+        }
+    }
+
+    /// All globals. Those of one kind come in module order.
+    pub fn globals(&self) -> impl Iterator<Item = Global> + Clone {
+        self.globals_where(|_| true)
+    }
+
+    /// The functions, declared or defined, in module order.
+    pub fn functions(&self) -> impl Iterator<Item = Function> + Clone {
+        self.globals_where(|kind| matches!(kind, GlobalKind::Function(_))).map(Function::from_global)
+    }
+
+    /// The variables, in module order.
+    pub fn variables(&self) -> impl Iterator<Item = Global> + Clone {
+        self.globals_where(|kind| matches!(kind, GlobalKind::Variable(_)))
+    }
+
+    /// The aliases, in module order.
+    pub fn aliases(&self) -> impl Iterator<Item = Global> + Clone {
+        self.globals_where(|kind| matches!(kind, GlobalKind::Alias(_)))
+    }
+
+    /// The ifuncs, in module order.
+    pub fn ifuncs(&self) -> impl Iterator<Item = Global> + Clone {
+        self.globals_where(|kind| matches!(kind, GlobalKind::IFunc(_)))
+    }
+
+    fn globals_where(&self, test: impl Fn(&GlobalKind) -> bool + Clone) -> impl Iterator<Item = Global> + Clone {
+        let slots = self.globals.arena.iter(self.globals.order.first);
+        slots.filter(move |(_, slot)| test(&slot.data.kind)).map(|(raw, _)| Global { raw, tag: self.tag })
+    }
+
+    /// Every [`Global::index`] is below this.
+    pub fn global_bound(&self) -> usize {
+        self.globals.arena.bound()
+    }
+
+    /// The global with this name.
+    #[doc(alias = "getNamedValue")]
+    #[inline(always)]
+    pub fn find_global(&self, name: impl AsRef<[u8]>) -> Option<Global> {
+        self.global_named(self.find_str(name.as_ref())?)
+    }
+
+    #[inline(always)]
+    pub(crate) fn global_named(&self, name: Str) -> Option<Global> {
+        self.globals.by_name.get(name.id as usize).some().map(|raw| Global { raw, tag: self.tag })
+    }
+
+    /// The function with this name.
+    #[doc(alias = "getFunction")]
+    pub fn find_function(&self, name: impl AsRef<[u8]>) -> Option<Function> {
+        self.as_function(self.find_global(name)?)
+    }
+
+    /// Adds a global at the end of the module. As in LLVM, a name that is taken gets a suffix such as `.1`.
+    #[inline]
+    #[track_caller]
+    pub fn add_global(&mut self, name: impl AsRef<[u8]>, data: GlobalData) -> Global {
+        let name = self.intern(name);
+        self.add_global_named(name, data)
+    }
+
+    #[track_caller]
+    pub(crate) fn add_global_named(&mut self, name: Str, data: GlobalData) -> Global {
+        let global = self.add_unnamed_global(data);
+        self.name_global(global, name);
+        global
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn add_unnamed_global(&mut self, data: GlobalData) -> Global {
+        self.check_type(data.value_type);
+        if data.as_function().is_some() {
+            self.signature(data.value_type);
+        }
+        let slot = GlobalSlot { data, name: Str::EMPTY, intrinsic: None, has_body: false };
+        Global { raw: self.globals.arena.push(&mut self.globals.order, slot), tag: self.tag }
+    }
+
+    /// Adds an external function. It is a declaration until it gets a body. A name that is taken gets a suffix.
+    #[doc(alias = "Function::Create")]
+    #[inline]
+    #[track_caller]
+    pub fn add_function(&mut self, name: impl AsRef<[u8]>, params: &[Type], result: Type) -> Function {
+        let ty = self.function_type(params, result);
+        self.add_function_of_type(name, ty)
+    }
+
+    /// As [`add_function`](Self::add_function), from a function type.
+    #[inline]
+    #[track_caller]
+    pub fn add_function_of_type(&mut self, name: impl AsRef<[u8]>, ty: Type) -> Function {
+        Function::from_global(self.add_global(name, self.plain_function(ty)))
+    }
+
+    #[inline]
+    pub(super) fn plain_function(&self, ty: Type) -> GlobalData {
+        GlobalData { address_space: self.data_layout.program_space(), ..GlobalData::function(ty) }
+    }
+
+    /// The function with this name and function type, declared if the name is free. A hit allocates nothing.
+    ///
+    /// If something else has the name, the module is unchanged and the error says what.
+    ///
+    /// ```
+    /// # use irena::{Module, Type};
+    /// let mut module = Module::new("demo");
+    /// let ty = module.function_type(&[Type::PTR], Type::VOID);
+    /// let free = module.declare_function("free", ty).unwrap();
+    /// assert_eq!(module.declare_function("free", ty), Ok(free));
+    /// let other = module.function_type(&[], Type::VOID);
+    /// assert_eq!(module.declare_function("free", other).unwrap_err().by, free.into());
+    /// ```
+    #[doc(alias = "getOrInsertFunction")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn declare_function(&mut self, name: impl AsRef<[u8]>, ty: Type) -> Result<Function, NameTaken> {
+        let Some(global) = self.find_global(name.as_ref()) else { return Ok(self.declare_new(name.as_ref(), ty)) };
+        let data = &self.globals.arena[global.raw].data;
+        if data.value_type == ty && data.as_function().is_some() {
+            return Ok(Function::from_global(global));
+        }
+        self.check_type(ty);
+        Err(NameTaken { by: global })
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn declare_new(&mut self, name: &[u8], ty: Type) -> Function {
+        self.add_function_of_type(name, ty)
+    }
+
+    /// Gives the global the name, or the name with a suffix if that is taken.
+    pub(super) fn name_global(&mut self, global: Global, wanted: Str) {
+        let old = self.global_slot(global);
+        let old_name = old.name;
+        if old.intrinsic.is_some() {
+            self.intrinsics.clear();
+        }
+        self.globals.by_name.take(old_name.id as usize);
+        let mut name = wanted;
+        if self.global_named(name).is_some() {
+            let stem = self.bytes(wanted).to_vec();
+            // PTX does not allow a dot in a name.
+            let separator: &[u8] = if self.triple().starts_with(b"nvptx") { b"" } else { b"." };
+            while self.global_named(name).is_some() {
+                self.globals.last_suffix += 1;
+                name = self.intern_with_suffix(&stem, separator, self.globals.last_suffix);
+            }
+        }
+        self.bind_name(global, name, Intrinsic::from_name(self.bytes(name)));
+    }
+
+    #[inline]
+    pub(super) fn bind_name(&mut self, global: Global, free_name: Str, intrinsic: Option<Intrinsic>) {
+        if !free_name.is_empty() {
+            self.globals.by_name.set(free_name.id as usize, global.raw);
+        }
+        let slot = &mut self.globals.arena[global.raw];
+        (slot.name, slot.intrinsic) = (free_name, intrinsic);
+    }
+
+    /// The comdat with this name. If there is none, one of this kind is added.
+    #[doc(alias = "getOrInsertComdat")]
+    pub fn declare_comdat(&mut self, name: impl AsRef<[u8]>, kind: ComdatKind) -> Comdat {
+        let name = self.intern(name);
+        let GlobalTable { comdats, comdats_by_name, .. } = &mut self.globals;
+        let id = *comdats_by_name.entry(name).or_insert_with(|| {
+            comdats.push(ComdatData { name, kind });
+            comdats.len() as u32 - 1
+        });
+        Comdat { id, tag: self.tag }
+    }
+
+    /// The comdat with this name.
+    pub fn find_comdat(&self, name: impl AsRef<[u8]>) -> Option<Comdat> {
+        self.globals.comdats_by_name.get(&self.find_str(name.as_ref())?).map(|&id| Comdat { id, tag: self.tag })
+    }
+
+    /// What a comdat is.
+    #[track_caller]
+    pub fn comdat(&self, comdat: Comdat) -> ComdatData {
+        comdat.tag.check(self.tag, "comdat");
+        self.globals.comdats[comdat.id as usize]
+    }
+
+    /// All comdats. Writers leave out those that no global is in.
+    pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
+        let tag = self.tag;
+        (0..self.globals.comdats.len() as u32).map(move |id| Comdat { id, tag })
+    }
+}

@@ -1,0 +1,22 @@
+//! The bounds on what a module can hold. Readers refuse input beyond them with an error that names the bound.
+
+/// The widest integer type, in bits. LLVM has the same bound.
+pub const INT_WIDTH: u32 = 1 << 23;
+
+/// The highest address space. LLVM has the same bound.
+pub const ADDRESS_SPACE: u32 = (1 << 24) - 1;
+
+/// How deep unnamed types, constants, and metadata written inline may nest.
+pub const NESTING: u16 = 256;
+
+/// Instructions in a function, blocks in a function, and globals in a module.
+pub const ARENA_LEN: usize = (1 << 24) - 1;
+
+/// Struct, array, vector, function and target extension types in a module.
+pub const TYPES: usize = 1 << 24;
+
+/// Bytes of one input, text or bitcode. Below it, no table of strings, constants or metadata can overflow.
+pub const INPUT_BYTES: usize = u32::MAX as usize;
+
+/// Synchronisation scopes in a module. LLVM has the same bound.
+pub const SYNC_SCOPES: usize = 256;

@@ -1,0 +1,62 @@
+//! What IR is.
+//!
+//! A [`Module`] is its [`Tables`], which hold everything that functions share, and one body per defined function,
+//! read through [`FunctionRef`] and changed through [`FunctionMut`]. Everything is named by small `Copy` handles.
+//! Using a handle after its target was erased, or with another module or function, panics.
+
+#[macro_use]
+mod keywords;
+#[macro_use]
+pub(crate) mod storage;
+
+mod attribute;
+pub(crate) mod body;
+mod constant;
+mod convention;
+mod error;
+mod global;
+mod inst;
+pub(crate) mod intrinsic;
+mod layout;
+pub mod limits;
+mod linkage;
+pub(crate) mod metadata;
+mod module;
+pub(crate) mod spelling;
+mod tables;
+mod types;
+mod value;
+
+pub use attribute::{
+    AllocKind, AttrKind, AttrList, AttrPlace, AttrPlaces, AttrSet, AttrShape, Attribute, CaptureComponents, Captures,
+    FloatClass, MemoryEffects, MemoryLocation, ModRef,
+};
+pub use body::{
+    Assignment, Bundle, DebugRecord, FunctionMut, FunctionRef, InstRef, Operands, Position, Record, RecordKind, Use,
+};
+pub use constant::{AsmFlags, ConstExpr, Constant, InlineAsm};
+pub use convention::CallingConvention;
+pub use error::Error;
+pub(crate) use error::{OrPanic, ensure, invalid};
+pub use global::{
+    Comdat, ComdatData, Function, FunctionData, Global, GlobalData, GlobalKind, NameTaken, Sanitizers, VariableData,
+};
+pub(crate) use inst::Typed;
+pub use inst::{
+    Access, Alloca, AtomicOrdering, BinaryOp, BundleShape, CallInfo, CallSite, CastOp, CmpXchg, Flags, FloatPredicate,
+    IntPredicate, Op, RmwOp, SyncScope, TailCall,
+};
+pub use intrinsic::{Intrinsic, Overloads};
+pub use layout::{Align, DataLayout, FunctionPointerAlign, Mangling, PointerLayout, Size};
+pub use linkage::{CodeModel, ComdatKind, DllStorage, Linkage, ThreadLocal, UnnamedAddr, Visibility};
+pub use metadata::{
+    ArgList, Attachment, AttachmentKind, Attachments, DebugFlags, Field, FieldSpec, FieldType, Metadata, MetadataKind,
+    Node, NodeKind, NodeRef, SubprogramFlags, dwarf,
+};
+pub use module::{BodyLoader, BodyState, LoadError, Module};
+pub use tables::{Str, Tables};
+pub use types::{
+    AddressSpace, FloatKind, FunctionType, Lanes, StructType, TargetProperties, TargetType, Type, TypeKind,
+};
+pub(crate) use types::{Described, RawType};
+pub use value::{Block, Inst, Value, ValueKind};

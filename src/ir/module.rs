@@ -1,0 +1,381 @@
+//! The module: its tables, its bodies, and the changes that only their owner may make.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use super::body::{Body, BodySize};
+use super::storage::{HashMap, Ref};
+use super::{
+    Comdat, ComdatKind, DataLayout, Function, FunctionData, FunctionMut, FunctionRef, Global, GlobalData, Node, Str,
+    Tables,
+};
+
+/// A unit of IR. It owns all that is in it, and dereferences to its [`Tables`].
+///
+/// A clone shares nothing with the original but keeps its tags: handles taken before the clone work in both.
+/// Handles made afterwards must stay with the module that made them, and that is not checked.
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) tables: Tables,
+    /// By [`Global::index`].
+    pub(super) bodies: Vec<Option<Box<Body>>>,
+    name: Str,
+    source_filename: Str,
+    assembly: Vec<u8>,
+    pub(super) named_metadata: Vec<(Str, Vec<Node>)>,
+    named_metadata_positions: HashMap<Str, usize>,
+    loader: Option<Arc<dyn BodyLoader>>,
+    /// The room that a new body starts with: that of the last one finished.
+    pub(super) body_size: BodySize,
+}
+
+/// Whether a function's instructions are at hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BodyState {
+    /// It has none.
+    Declaration,
+    /// It has some, which [`Module::load`] brings in.
+    Unloaded,
+    /// It has some, or is being given some.
+    Loaded,
+}
+
+/// Why a body could not be loaded.
+pub type LoadError = Box<dyn std::error::Error + Send + Sync>;
+
+/// The source of a module's unloaded bodies. Clones of the module share it.
+pub trait BodyLoader: Send + Sync {
+    /// Fills in the body of `function`, through [`Module::body_mut`].
+    fn load(&self, module: &mut Module, function: Function) -> Result<(), LoadError>;
+}
+
+impl Module {
+    /// An empty module with no target. The name is also its source file name.
+    #[inline]
+    pub fn new(name: impl AsRef<[u8]>) -> Self {
+        let mut tables = Tables::new();
+        let name = tables.intern(name);
+        Self {
+            tables,
+            bodies: Vec::new(),
+            name,
+            source_filename: name,
+            assembly: Vec::new(),
+            named_metadata: Vec::new(),
+            named_metadata_positions: HashMap::default(),
+            loader: None,
+            body_size: BodySize::FIRST,
+        }
+    }
+
+    /// Its identifier, which is usually the path that it was read from. No file stores it.
+    #[doc(alias = "getModuleIdentifier")]
+    pub fn name(&self) -> &[u8] {
+        self.bytes(self.name)
+    }
+
+    /// Sets its identifier.
+    pub fn set_name(&mut self, name: impl AsRef<[u8]>) {
+        self.name = self.intern(name);
+    }
+
+    /// Its `source_filename`.
+    pub fn source_filename(&self) -> &[u8] {
+        self.bytes(self.source_filename)
+    }
+
+    /// Sets its `source_filename`.
+    pub fn set_source_filename(&mut self, name: impl AsRef<[u8]>) {
+        self.source_filename = self.intern(name);
+    }
+
+    /// Sets the target triple, and nothing else.
+    pub fn set_triple(&mut self, triple: impl AsRef<[u8]>) {
+        self.tables.triple = self.intern(triple);
+    }
+
+    /// Sets the data layout. Alignments that instructions already have stay.
+    pub fn set_data_layout(&mut self, layout: DataLayout) {
+        self.tables.data_layout = layout;
+        self.tables.layouts.clear();
+    }
+
+    /// Its `module asm`. Every line ends in a newline.
+    pub fn assembly(&self) -> &[u8] {
+        &self.assembly
+    }
+
+    /// Adds lines of `module asm`.
+    #[doc(alias = "appendModuleInlineAsm")]
+    pub fn append_assembly(&mut self, text: impl AsRef<[u8]>) {
+        self.assembly.extend_from_slice(text.as_ref());
+        if self.assembly.last().is_some_and(|&last| last != b'\n') {
+            self.assembly.push(b'\n');
+        }
+    }
+
+    /// Removes the `module asm` and returns it.
+    pub fn take_assembly(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.assembly)
+    }
+
+    /// Each named metadata with its nodes, in module order.
+    pub fn all_named_metadata(&self) -> impl ExactSizeIterator<Item = (&[u8], &[Node])> {
+        self.named_metadata.iter().map(|(name, nodes)| (self.bytes(*name), &nodes[..]))
+    }
+
+    /// The nodes of the named metadata, such as `llvm.module.flags`; none if there is no such name.
+    pub fn named_metadata(&self, name: impl AsRef<[u8]>) -> &[Node] {
+        let position = self.find_str(name.as_ref()).and_then(|name| self.named_metadata_positions.get(&name));
+        position.map_or(&[], |&position| &self.named_metadata[position].1)
+    }
+
+    /// The nodes of the named metadata, to change them. The name is added if need be.
+    #[doc(alias = "getOrInsertNamedMetadata")]
+    pub fn named_metadata_mut(&mut self, name: impl AsRef<[u8]>) -> &mut Vec<Node> {
+        let name = self.intern(name);
+        let position = *self.named_metadata_positions.entry(name).or_insert_with(|| {
+            self.named_metadata.push((name, Vec::new()));
+            self.named_metadata.len() - 1
+        });
+        &mut self.named_metadata[position].1
+    }
+
+    /// Removes each named metadata whose name fails the test.
+    pub fn retain_named_metadata(&mut self, mut keep: impl FnMut(&[u8]) -> bool) {
+        self.named_metadata.retain(|(name, _)| keep(self.tables.bytes(*name)));
+        self.named_metadata_positions = self.named_metadata.iter().map(|(name, _)| *name).zip(0..).collect();
+    }
+
+    /// A global's properties, to change them. The verifier checks what is put there.
+    #[inline]
+    #[track_caller]
+    pub fn global_mut(&mut self, global: impl Into<Global>) -> &mut GlobalData {
+        let global = global.into();
+        if self.global_slot(global).intrinsic.is_some() {
+            self.tables.intrinsics.clear();
+        }
+        &mut self.tables.global_slot_mut(global).data
+    }
+
+    /// What only a function has, to change it.
+    #[track_caller]
+    pub fn function_mut(&mut self, function: Function) -> &mut FunctionData {
+        self.global_mut(function).as_function_mut().expect("the global is no longer a function")
+    }
+
+    /// Renames a global. A name that is taken gets a suffix; an empty one leaves it unnamed.
+    #[doc(alias = "setName")]
+    #[track_caller]
+    pub fn rename_global(&mut self, global: impl Into<Global>, name: impl AsRef<[u8]>) {
+        let name = self.intern(name);
+        self.tables.name_global(global.into(), name);
+    }
+
+    /// Moves a global ahead of another, or to the end.
+    #[track_caller]
+    pub fn move_global(&mut self, global: impl Into<Global>, before: Option<Global>) {
+        let global = global.into();
+        self.global_slot(global);
+        if let Some(before) = before {
+            self.global_slot(before);
+        }
+        if before != Some(global) {
+            let globals = &mut self.tables.globals;
+            globals.arena.unlink(&mut globals.order, global.raw);
+            globals.arena.link(&mut globals.order, global.raw, before.map_or(Ref::NONE, |before| before.raw));
+        }
+    }
+
+    /// Erases a global and its body without looking for uses. One that remains is a fault that the verifier reports.
+    #[track_caller]
+    pub fn erase_global_unchecked(&mut self, global: impl Into<Global>) {
+        let global = global.into();
+        self.tables.name_global(global, Str::EMPTY);
+        self.take_body(global);
+        let globals = &mut self.tables.globals;
+        globals.arena.unlink(&mut globals.order, global.raw);
+        globals.arena.remove(global.raw);
+    }
+
+    /// Changes how the linker chooses among comdats of this one's name.
+    #[track_caller]
+    pub fn set_comdat_kind(&mut self, comdat: Comdat, kind: ComdatKind) {
+        self.comdat(comdat);
+        self.tables.globals.comdats[comdat.id as usize].kind = kind;
+    }
+
+    /// Whether a function's instructions are at hand.
+    #[inline]
+    #[track_caller]
+    pub fn body_state(&self, function: Function) -> BodyState {
+        match self.stored_body(function) {
+            None => BodyState::Declaration,
+            Some(body) if body.loaded => BodyState::Loaded,
+            Some(_) => BodyState::Unloaded,
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn stored_body(&self, function: Function) -> Option<&Body> {
+        self.global_slot(function.into());
+        self.bodies.get(function.index())?.as_deref()
+    }
+
+    /// A function's instructions, or `None` for a declaration. Panics if they are unloaded.
+    #[inline]
+    #[track_caller]
+    pub fn body(&self, function: Function) -> Option<FunctionRef<'_>> {
+        let body = self.stored_body(function)?;
+        assert!(body.loaded, "the body of this function is unloaded: call Module::load first");
+        Some(FunctionRef::new(&self.tables, body))
+    }
+
+    /// The bodies of all defined functions, in module order. Panics at one that is unloaded.
+    pub fn bodies(&self) -> impl Iterator<Item = FunctionRef<'_>> + Clone {
+        self.functions().filter_map(|function| self.body(function))
+    }
+
+    /// A function's instructions, to change them. Panics if it is a declaration or they are unloaded.
+    #[inline]
+    #[track_caller]
+    pub fn body_mut(&mut self, function: Function) -> FunctionMut<'_> {
+        assert!(self.body(function).is_some(), "this function is a declaration: call Module::add_body first");
+        self.body_mut_in_any_state(function)
+    }
+
+    /// For readers, which reserve the blocks that a `blockaddress` names before the body is loaded.
+    #[inline]
+    pub(crate) fn body_mut_in_any_state(&mut self, function: Function) -> FunctionMut<'_> {
+        let body = self.bodies[function.index()].as_deref_mut().expect("the function has a body");
+        FunctionMut::new(&mut self.tables, body, &mut self.body_size)
+    }
+
+    /// Gives a declaration a body with no blocks yet. Panics if it has a body.
+    #[inline]
+    #[track_caller]
+    pub fn add_body(&mut self, function: Function) -> FunctionMut<'_> {
+        self.add_body_with_room(function, self.body_size)
+    }
+
+    #[track_caller]
+    pub(crate) fn add_body_with_room(&mut self, function: Function, room: BodySize) -> FunctionMut<'_> {
+        assert!(self.stored_body(function).is_none(), "this function already has a body");
+        let params = self.signature(self.global(function).value_type);
+        self.put_body(function, Box::new(Body::new(function, params, room)));
+        self.body_mut_in_any_state(function)
+    }
+
+    /// Makes a function a declaration. Its linkage, personality and metadata stay as they are.
+    #[doc(alias = "deleteBody")]
+    #[track_caller]
+    pub fn remove_body(&mut self, function: Function) {
+        self.take_body(function.into());
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn take_body(&mut self, global: Global) -> Option<Box<Body>> {
+        self.tables.global_slot_mut(global).has_body = false;
+        self.bodies.get_mut(global.index())?.take()
+    }
+
+    #[inline]
+    pub(crate) fn put_body(&mut self, function: Function, mut body: Box<Body>) {
+        self.tables.global_slot_mut(function.into()).has_body = true;
+        if self.bodies.len() <= function.index() {
+            self.bodies.resize_with(function.index() + 1, || None);
+        }
+        body.function = function;
+        self.bodies[function.index()] = Some(body);
+    }
+
+    /// Names the source of unloaded bodies.
+    pub fn set_loader(&mut self, loader: Arc<dyn BodyLoader>) {
+        self.loader = Some(loader);
+    }
+
+    /// Gives a declaration a body that the loader will fill in.
+    #[track_caller]
+    pub fn add_unloaded_body(&mut self, function: Function) {
+        self.add_body_with_room(function, BodySize::default()).body.loaded = false;
+    }
+
+    /// Brings in a function's body if it is unloaded. After an error it is still unloaded.
+    #[doc(alias = "materialize")]
+    #[track_caller]
+    pub fn load(&mut self, function: Function) -> Result<(), LoadError> {
+        if self.body_state(function) != BodyState::Unloaded {
+            return Ok(());
+        }
+        let loader = self.loader.clone().ok_or("the module has no loader for its unloaded bodies")?;
+        let body = self.body_mut_in_any_state(function).body;
+        let unloaded = Box::new(body.clone());
+        body.loaded = true;
+        loader.load(self, function).inspect_err(|_| self.put_body(function, unloaded))
+    }
+
+    /// Brings in every unloaded body, and lets go of the loader.
+    #[doc(alias = "materializeAll")]
+    pub fn load_all(&mut self) -> Result<(), LoadError> {
+        if self.loader.is_some() {
+            for function in self.functions().collect::<Vec<_>>() {
+                if self.contains_global(function) {
+                    self.load(function)?;
+                }
+            }
+            self.loader = None;
+        }
+        Ok(())
+    }
+
+    /// The first function whose body is unloaded. Such a module cannot be written or verified.
+    pub fn first_unloaded(&self) -> Option<Function> {
+        self.functions().find(|&function| self.body_state(function) == BodyState::Unloaded)
+    }
+
+    /// Runs `work` on every body and returns its results in module order. Panics at a body that is unloaded.
+    ///
+    /// The work sees the [`Tables`] as they were before the call, and may add to them. Whether it also sees what the
+    /// work on other bodies adds is unspecified, so it should find shared globals by name and not count on
+    /// the numbers of handles. Handles to what it adds are valid only while it runs.
+    pub fn for_each_body<R: Send>(&mut self, work: impl Fn(FunctionMut<'_>) -> R + Sync) -> Vec<R> {
+        let defined: Vec<_> = self.bodies().map(|body| body.id()).collect();
+        defined.into_iter().map(|function| work(self.body_mut(function))).collect()
+    }
+
+    /// Gives back the room that the tables hold in reserve.
+    pub fn shrink_to_fit(&mut self) {
+        self.tables.shrink_to_fit();
+        self.bodies.shrink_to_fit();
+    }
+}
+
+impl Deref for Module {
+    type Target = Tables;
+
+    #[inline(always)]
+    fn deref(&self) -> &Tables {
+        &self.tables
+    }
+}
+
+impl DerefMut for Module {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Tables {
+        &mut self.tables
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Module(\"{}\")", self.name().escape_ascii())
+    }
+}
+
+const _: () = {
+    const fn owned_value<T: Send + Sync + Clone + 'static>() {}
+    owned_value::<Module>();
+};

@@ -1,0 +1,229 @@
+//! A typed slot map whose items are addressed by [`Ref`] and chained into ordered lists.
+
+use std::ops::{Index, IndexMut};
+
+use slotmap::{Key, KeyData, SlotMap};
+
+use super::{Ref, RefKind};
+use crate::ir::limits;
+
+pub(crate) trait ArenaKey: Key {
+    const KIND: RefKind;
+}
+
+/// The ends of one doubly linked list in an [`Arena`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct List {
+    pub first: Ref,
+    pub last: Ref,
+}
+
+#[derive(Clone, Copy)]
+struct Linked<T> {
+    previous: Ref,
+    next: Ref,
+    item: T,
+}
+
+#[derive(Clone)]
+pub(crate) struct Arena<K: Key, T> {
+    slots: SlotMap<K, Linked<T>>,
+    /// Slots whose generations ran out. They stay occupied, under a version that no `Ref` can name.
+    retired: u32,
+    /// One more than the highest slot ever used.
+    bound: u32,
+}
+
+/// A slot map's versions are odd while the slot is occupied.
+#[inline(always)]
+fn key<K: Key>(reference: Ref) -> K {
+    KeyData::from_ffi(u64::from(reference.generation() << 1 | 1) << 32 | reference.slot() as u64).into()
+}
+
+fn generation(key: impl Key) -> u32 {
+    (key.data().as_ffi() >> 33) as u32
+}
+
+#[inline(always)]
+fn reference<K: ArenaKey>(key: K) -> Ref {
+    Ref::to_slot(K::KIND, key.data().as_ffi() as u32, generation(key))
+}
+
+impl<K: ArenaKey, T: Copy> Arena<K, T> {
+    pub(crate) const SLOT_BYTES: usize = size_of::<Linked<T>>() + size_of::<u32>();
+
+    #[inline]
+    pub(crate) fn with_capacity(capacity: usize) -> Self {
+        Self { slots: SlotMap::with_capacity_and_key(capacity), retired: 0, bound: 1 }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len() - self.retired as usize
+    }
+
+    /// Every live item's slot is below this.
+    pub(crate) fn bound(&self) -> usize {
+        self.bound as usize
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.slots.len() >= limits::ARENA_LEN
+    }
+
+    pub(crate) fn reserve(&mut self, additional: usize) {
+        self.slots.reserve(additional);
+    }
+
+    /// Gives back unused room, if there is enough to pay for the copy.
+    pub(crate) fn shrink(&mut self) {
+        if self.slots.capacity() > self.bound() + self.bound() / 16 {
+            self.slots = self.slots.clone();
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, reference: Ref) -> Option<&T> {
+        self.slots.get(key(reference)).map(|linked| &linked.item)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, reference: Ref) -> Option<&mut T> {
+        self.slots.get_mut(key(reference)).map(|linked| &mut linked.item)
+    }
+
+    /// Adds an item that is in no list yet.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, item: T) -> Ref {
+        self.insert_linked(Linked { previous: Ref::NONE, next: Ref::NONE, item })
+    }
+
+    #[inline(always)]
+    fn insert_linked(&mut self, linked: Linked<T>) -> Ref {
+        assert!(!self.is_full(), "more than 16,777,215 instructions, blocks or globals");
+        let reference = reference(self.slots.insert(linked));
+        self.bound = self.bound.max(reference.slot() as u32 + 1);
+        reference
+    }
+
+    /// Adds an item at the end of `list`.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, list: &mut List, item: T) -> Ref {
+        let previous = list.last;
+        let new = self.insert_linked(Linked { previous, next: Ref::NONE, item });
+        *self.link_after(list, previous) = new;
+        list.last = new;
+        new
+    }
+
+    /// Frees the slot of an item that is in no list.
+    pub(crate) fn remove(&mut self, reference: Ref) {
+        let removed = self.slots.remove(key(reference)).expect("the item is live");
+        if reference.generation() + 1 == Ref::GENERATIONS {
+            // The slot just freed is the next one handed out.
+            self.slots.insert(removed);
+            self.retired += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn link_after<'a>(&'a mut self, list: &'a mut List, previous: Ref) -> &'a mut Ref {
+        if previous.is_none() { &mut list.first } else { &mut self.slots[key::<K>(previous)].next }
+    }
+
+    #[inline(always)]
+    fn link_before<'a>(&'a mut self, list: &'a mut List, next: Ref) -> &'a mut Ref {
+        if next.is_none() { &mut list.last } else { &mut self.slots[key::<K>(next)].previous }
+    }
+
+    /// Puts an item that is in no list ahead of `next`, or last if that is none.
+    #[inline]
+    pub(crate) fn link(&mut self, list: &mut List, item: Ref, next: Ref) {
+        let previous = std::mem::replace(self.link_before(list, next), item);
+        *self.link_after(list, previous) = item;
+        let linked = &mut self.slots[key::<K>(item)];
+        (linked.previous, linked.next) = (previous, next);
+    }
+
+    pub(crate) fn unlink(&mut self, list: &mut List, item: Ref) {
+        let Linked { previous, next, .. } = self.slots[key::<K>(item)];
+        *self.link_after(list, previous) = next;
+        *self.link_before(list, next) = previous;
+    }
+
+    /// Cuts `list` in two and returns the part that begins with `first`.
+    #[inline]
+    pub(crate) fn split_from(&mut self, list: &mut List, first: Ref) -> List {
+        let previous = std::mem::take(&mut self.slots[key::<K>(first)].previous);
+        *self.link_after(list, previous) = Ref::NONE;
+        List { first, last: std::mem::replace(&mut list.last, previous) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn next(&self, item: Ref) -> Ref {
+        self.slots[key::<K>(item)].next
+    }
+
+    #[inline(always)]
+    pub(crate) fn previous(&self, item: Ref) -> Ref {
+        self.slots[key::<K>(item)].previous
+    }
+
+    /// The items of a list, from `first` on.
+    #[inline(always)]
+    pub(crate) fn iter(&self, first: Ref) -> impl Iterator<Item = (Ref, &T)> + Clone {
+        let mut cursor = first;
+        // No slot answers to `Ref::NONE`, so one look-up also finds the end.
+        std::iter::from_fn(move || {
+            let linked = self.slots.get(key(cursor))?;
+            Some((std::mem::replace(&mut cursor, linked.next), &linked.item))
+        })
+    }
+
+    /// Every live item, in slot order, which must not reach any output.
+    #[inline]
+    pub(crate) fn unordered_mut(&mut self) -> impl Iterator<Item = (Ref, &mut T)> {
+        let live = self.slots.iter_mut().filter(|(key, _)| generation(*key) < Ref::GENERATIONS);
+        live.map(|(key, linked)| (reference(key), &mut linked.item))
+    }
+}
+
+impl<K: ArenaKey, T> Index<Ref> for Arena<K, T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, reference: Ref) -> &T {
+        &self.slots[key::<K>(reference)].item
+    }
+}
+
+impl<K: ArenaKey, T> IndexMut<Ref> for Arena<K, T> {
+    #[inline(always)]
+    fn index_mut(&mut self, reference: Ref) -> &mut T {
+        &mut self.slots[key::<K>(reference)].item
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    slotmap::new_key_type! { struct TestKey; }
+
+    impl ArenaKey for TestKey {
+        const KIND: RefKind = RefKind::Inst;
+    }
+
+    #[test]
+    fn a_reference_never_names_a_later_item() {
+        let mut arena = Arena::<TestKey, u32>::with_capacity(0);
+        let mut stale = Vec::new();
+        for round in 0..100 {
+            let item = arena.insert(round);
+            assert!(stale.iter().all(|&old| arena.get(old).is_none()));
+            assert_eq!((arena[item], arena.len()), (round, 1));
+            arena.remove(item);
+            stale.push(item);
+        }
+        assert_eq!(arena.unordered_mut().count(), 0);
+    }
+}

@@ -1,0 +1,53 @@
+//! A side table for facts that many bodies or modules lack altogether.
+
+/// A dense table that reads as the default wherever nothing was set, and takes no memory until something is.
+#[derive(Clone, Default)]
+pub(crate) struct Column<T>(Vec<T>);
+
+const FIRST_ROOM: usize = 16;
+
+impl<T: Copy + Default + PartialEq> Column<T> {
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> T {
+        self.0.get(index).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, index: usize, value: T) {
+        if let Some(cell) = self.0.get_mut(index) {
+            *cell = value;
+        } else if value != T::default() {
+            self.0.reserve((index + 1).max(FIRST_ROOM) - self.0.len());
+            self.0.resize(index, T::default());
+            self.0.push(value);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self, index: usize) -> T {
+        self.0.get_mut(index).map(std::mem::take).unwrap_or_default()
+    }
+
+    pub(crate) fn cells_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+
+    pub(crate) fn cells(&self) -> &[T] {
+        &self.0
+    }
+
+    /// Makes room for indices below `len`, if the column is in use.
+    pub(crate) fn reserve_if_used(&mut self, len: usize) {
+        if !self.0.is_empty() {
+            self.reserve(len);
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, len: usize) {
+        self.0.reserve_exact(len.max(FIRST_ROOM).saturating_sub(self.0.len()));
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
+    }
+}

@@ -1,0 +1,199 @@
+//! The one table behind strings, types, constants, attributes, call sites and metadata.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+
+use super::hash_of;
+
+/// Numbered entries, each a head `H` and a run of items `T`, that can be found again by content.
+///
+/// [`freeze`](Self::freeze) moves the entries into a shared layer. Clones then cost nothing, see those entries under
+/// the same numbers, and add their own on top. This is how bodies are worked on in several threads.
+#[derive(Clone)]
+pub(crate) struct Interner<H, T> {
+    frozen: Option<Arc<Self>>,
+    /// The number of `entries[0]`.
+    first: u32,
+    entries: Vec<Entry<H>>,
+    items: Vec<T>,
+    /// Positions in `entries`. An entry that has an identity of its own is not here.
+    by_content: HashTable<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry<H> {
+    head: H,
+    start: u32,
+    len: u32,
+}
+
+impl<H> Entry<H> {
+    #[inline(always)]
+    fn content<'a, T>(&'a self, items: &'a [T]) -> (&'a H, &'a [T]) {
+        (&self.head, &items[self.start as usize..self.start as usize + self.len as usize])
+    }
+}
+
+impl<H, T> Default for Interner<H, T> {
+    #[inline]
+    fn default() -> Self {
+        Self { frozen: None, first: 0, entries: Vec::new(), items: Vec::new(), by_content: HashTable::new() }
+    }
+}
+
+impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
+    pub(crate) fn len(&self) -> usize {
+        self.first as usize + self.entries.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, number: u32) -> (&H, &[T]) {
+        match self.entries.get(number.wrapping_sub(self.first) as usize) {
+            Some(entry) => entry.content(&self.items),
+            None => self.get_frozen(number),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn head(&self, number: u32) -> &H {
+        match self.entries.get(number.wrapping_sub(self.first) as usize) {
+            Some(entry) => &entry.head,
+            None => self.get_frozen(number).0,
+        }
+    }
+
+    #[inline(never)]
+    fn get_frozen(&self, number: u32) -> (&H, &[T]) {
+        self.frozen.as_ref().expect("foreign handle: it was made in a clone of this module").get(number)
+    }
+
+    #[inline(always)]
+    pub(crate) fn find(&self, head: H, items: &[T]) -> Option<u32> {
+        self.find_hashed(hash_of((&head, items)), &head, items)
+    }
+
+    #[inline(always)]
+    fn find_hashed(&self, hash: u64, head: &H, items: &[T]) -> Option<u32> {
+        match self.by_content.find(hash, |&at| self.entries[at as usize].content(&self.items) == (head, items)) {
+            Some(at) => Some(self.first + at),
+            None => self.frozen.as_ref()?.find_frozen(hash, head, items),
+        }
+    }
+
+    #[inline(never)]
+    fn find_frozen(&self, hash: u64, head: &H, items: &[T]) -> Option<u32> {
+        self.find_hashed(hash, head, items)
+    }
+
+    /// The number of the entry with this content, which is added if need be.
+    #[inline(always)]
+    pub(crate) fn intern(&mut self, head: H, items: &[T]) -> u32 {
+        let hash = hash_of((&head, items));
+        self.find_hashed(hash, &head, items).unwrap_or_else(|| self.add_findable(hash, head, items))
+    }
+
+    #[inline(never)]
+    fn add_findable(&mut self, hash: u64, head: H, items: &[T]) -> u32 {
+        let number = self.add(head, items);
+        self.list(hash, number);
+        number
+    }
+
+    #[inline]
+    fn list(&mut self, hash: u64, number: u32) {
+        let Self { first, entries, items, by_content, .. } = self;
+        by_content.insert_unique(hash, number - *first, |&at| hash_of(entries[at as usize].content(items)));
+    }
+
+    /// Adds an entry that has an identity: no search by content finds it.
+    #[inline]
+    pub(crate) fn add(&mut self, head: H, items: &[T]) -> u32 {
+        let entry = self.store(head, items);
+        self.entries.push(entry);
+        self.first + (self.entries.len() - 1) as u32
+    }
+
+    #[inline(always)]
+    fn store(&mut self, head: H, items: &[T]) -> Entry<H> {
+        let start = self.items.len();
+        assert!(start + items.len() <= u32::MAX as usize, "a table of the module is full");
+        if self.items.capacity() == 0 && !items.is_empty() {
+            self.items.reserve(items.len().max(128 / size_of::<T>().max(1)));
+        }
+        self.items.extend_from_slice(items);
+        Entry { head, start: start as u32, len: items.len() as u32 }
+    }
+
+    fn position(&self, number: u32) -> usize {
+        number.checked_sub(self.first).expect("the shared tables are frozen while bodies are worked on") as usize
+    }
+
+    /// Gives new content to an entry that is not findable.
+    #[inline]
+    pub(crate) fn replace(&mut self, number: u32, head: H, items: &[T]) {
+        let at = self.position(number);
+        let old = self.entries[at];
+        self.entries[at] = if items.len() <= old.len as usize {
+            self.items[old.start as usize..][..items.len()].copy_from_slice(items);
+            Entry { head, start: old.start, len: items.len() as u32 }
+        } else {
+            self.store(head, items)
+        };
+    }
+
+    /// The content of an entry that is not findable, to change in place.
+    pub(crate) fn get_mut(&mut self, number: u32) -> (&mut H, &mut [T]) {
+        let at = self.position(number);
+        let Entry { head, start, len } = &mut self.entries[at];
+        (head, &mut self.items[*start as usize..][..*len as usize])
+    }
+
+    /// Lets searches find the entry, unless they find an equal one. Returns the one that they find.
+    #[inline]
+    pub(crate) fn make_findable(&mut self, number: u32) -> u32 {
+        let (head, items) = self.get(number);
+        let hash = hash_of((head, items));
+        self.find_hashed(hash, head, items).unwrap_or_else(|| {
+            self.list(hash, number);
+            number
+        })
+    }
+
+    pub(crate) fn make_unfindable(&mut self, number: u32) {
+        let at = self.position(number) as u32;
+        if let Ok(listed) = self.by_content.find_entry(hash_of(self.get(number)), |&other| other == at) {
+            listed.remove();
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, more_entries: usize, more_items: usize) {
+        let Self { entries, items, by_content, .. } = self;
+        entries.reserve(more_entries);
+        items.reserve(more_items);
+        by_content.reserve(more_entries, |&at| hash_of(entries[at as usize].content(items)));
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.entries.shrink_to_fit();
+        self.items.shrink_to_fit();
+    }
+
+    pub(crate) fn freeze(&mut self) {
+        let first = self.len() as u32;
+        let frozen = Some(Arc::new(std::mem::take(self)));
+        *self = Self { frozen, first, ..Self::default() };
+    }
+
+    /// Undoes [`freeze`](Self::freeze). Nothing may have been added to this very copy since.
+    pub(crate) fn thaw(&mut self) {
+        debug_assert!(self.entries.is_empty());
+        *self = Arc::unwrap_or_clone(self.frozen.take().expect("the table is frozen"));
+    }
+
+    /// The numbers of the entries above the frozen layer.
+    pub(crate) fn own(&self) -> std::ops::Range<u32> {
+        self.first..self.len() as u32
+    }
+}

@@ -1,0 +1,24 @@
+//! The containers that IR lives in. They know nothing of LLVM's rules.
+
+#[macro_use]
+mod handle;
+mod arena;
+mod column;
+mod interner;
+mod reference;
+
+pub(crate) use arena::{Arena, ArenaKey, List};
+pub(crate) use column::Column;
+pub(crate) use handle::{Tag, Tags, bad_handle};
+pub(crate) use interner::Interner;
+pub(crate) use reference::{Ref, RefKind};
+
+/// The seed is fixed, since the crate keeps no global state. No output depends on hash order.
+pub(crate) type Hasher = foldhash::fast::FixedState;
+pub(crate) type HashMap<K, V> = hashbrown::HashMap<K, V, Hasher>;
+pub(crate) type HashSet<K> = hashbrown::HashSet<K, Hasher>;
+
+#[inline(always)]
+pub(crate) fn hash_of(key: impl std::hash::Hash) -> u64 {
+    std::hash::BuildHasher::hash_one(&Hasher::default(), key)
+}

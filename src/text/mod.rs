@@ -1,0 +1,7 @@
+//! The text form, `.ll`.
+
+mod parse;
+mod print;
+
+pub use parse::*;
+pub use print::*;

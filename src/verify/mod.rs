@@ -1,0 +1,1 @@
+//! LLVM's rules for valid IR.

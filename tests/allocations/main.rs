@@ -1,0 +1,8 @@
+//! What must not allocate, shown with a counting allocator.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod asan;
+mod build;
+mod ir;

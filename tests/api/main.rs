@@ -1,0 +1,19 @@
+//! Tests that need nothing but Rust.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod analysis;
+mod asan;
+mod bitcode_read;
+mod bitcode_write;
+mod build;
+mod command;
+mod edit;
+mod ir;
+mod link;
+mod parse;
+mod passes;
+mod print;
+mod upgrade;
+mod verify;
