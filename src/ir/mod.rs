@@ -13,6 +13,7 @@ mod attribute;
 pub(crate) mod body;
 mod constant;
 mod convention;
+mod each_body;
 mod error;
 mod global;
 mod inst;

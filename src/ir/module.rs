@@ -336,16 +336,6 @@ impl Module {
         self.functions().find(|&function| self.body_state(function) == BodyState::Unloaded)
     }
 
-    /// Runs `work` on every body and returns its results in module order. Panics at a body that is unloaded.
-    ///
-    /// The work sees the [`Tables`] as they were before the call, and may add to them. Whether it also sees what the
-    /// work on other bodies adds is unspecified, so it should find shared globals by name and not count on
-    /// the numbers of handles. Handles to what it adds are valid only while it runs.
-    pub fn for_each_body<R: Send>(&mut self, work: impl Fn(FunctionMut<'_>) -> R + Sync) -> Vec<R> {
-        let defined: Vec<_> = self.bodies().map(|body| body.id()).collect();
-        defined.into_iter().map(|function| work(self.body_mut(function))).collect()
-    }
-
     /// Gives back the room that the tables hold in reserve.
     pub fn shrink_to_fit(&mut self) {
         self.tables.shrink_to_fit();

@@ -44,6 +44,8 @@ const IMMEDIATE_TYPES: [Type; 8] =
     [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR, Type::VOID, Type::VOID];
 const IMMEDIATE_BITS: u32 = 25;
 
+impl crate::ir::storage::Item for Value {}
+
 impl Value {
     /// `i1 true`
     pub const TRUE: Self = Self::immediate(0, -1);

@@ -31,6 +31,8 @@ pub enum Attribute {
     String(Str, Str),
 }
 
+impl crate::ir::storage::Item for Attribute {}
+
 impl Attribute {
     /// Its keyword, unless it is a string attribute.
     #[inline]
@@ -79,6 +81,8 @@ table_handle! {
     #[doc(alias = "AttributeList")]
     AttrList, fixed = 1
 }
+
+impl crate::ir::storage::Item for AttrSet {}
 
 impl AttrSet {
     /// No attributes.

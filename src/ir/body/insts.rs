@@ -8,7 +8,8 @@ use super::{Body, FunctionMut};
 use crate::ir::inst::{Code, InstData};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
-    AttachmentKind, Attachments, Block, Error, Flags, Inst, Node, Op, OrPanic, Type, Typed, Value, ValueKind, ensure,
+    AttachmentKind, Attachments, Block, Error, Flags, Inst, Node, Op, OrPanic, RawType, Type, Typed, Value, ValueKind,
+    ensure,
 };
 
 /// A place between instructions.
@@ -42,17 +43,24 @@ impl FunctionMut<'_> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn gap(&self, position: Position) -> Gap {
+        if let Position::End(block) = position {
+            self.view().block_data(block);
+            return Gap { block: block.raw, next: Ref::NONE, behind_records: true };
+        }
+        let (block, next) = self.inner_gap(position);
+        Gap { block, next, behind_records: matches!(position, Position::Before(_)) }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn inner_gap(&self, position: Position) -> (Ref, Ref) {
         let view = self.view();
-        let (block, next) = match position {
+        match position {
             Position::Before(inst) => (view.inst(inst).block().raw, inst.raw),
             Position::After(inst) => (view.inst(inst).block().raw, self.body.insts.next(inst.raw)),
             Position::Start(block) => (block.raw, view.block_data(block).insts.first),
-            Position::End(block) => {
-                view.block_data(block);
-                (block.raw, Ref::NONE)
-            }
-        };
-        Gap { block, next, behind_records: matches!(position, Position::Before(_) | Position::End(_)) }
+            Position::End(block) => (block.raw, Ref::NONE),
+        }
     }
 
     #[inline]
@@ -81,12 +89,33 @@ impl FunctionMut<'_> {
         flags: Flags,
         operands: &[Value; N],
     ) -> Result<Type, Error> {
+        // Knowing that no type is in the table lets the compiler drop the rule's other cases.
+        let mut types = [Type::VOID; N];
+        for index in 0..N {
+            match self.view().common_type_of(operands[index]).and_then(RawType::builtin) {
+                Some(ty) => types[index] = ty,
+                None => return self.try_rarer_result_type(op, flags, *operands),
+            }
+        }
+        let typed = Typed { values: operands, types: &types };
+        self.tables.result_type(op, flags, typed, self.view().return_type())?.make(self.tables)
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn try_rarer_result_type<const N: usize>(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        operands: [Value; N],
+    ) -> Result<Type, Error> {
         let mut types = [Type::VOID; N];
         for index in 0..N {
             types[index] = self.type_of(operands[index]);
         }
-        let typed = Typed { values: operands, types: &types };
-        self.tables.result_type(op, flags, typed, self.view().return_type())?.make(self.tables)
+        let typed = Typed { values: &operands, types: &types };
+        self.tables.result_type_of_any(op, flags, typed, self.view().return_type())?.make(self.tables)
     }
 
     /// Adds an instruction. Panics where [`try_insert`](Self::try_insert) fails.
@@ -137,10 +166,13 @@ impl FunctionMut<'_> {
         location: Option<Node>,
     ) -> Inst {
         let data = self.pack(op, flags, ty, operands, location);
-        let raw = match position {
-            Position::End(block) => self.append(block, data),
-            _ => self.insert_packed(position, data),
-        };
+        let gap = self.gap(position);
+        let body = &mut *self.body;
+        let owner = &mut body.blocks[gap.block];
+        let raw = body.insts.insert_before(&mut owner.insts, gap.next, data.inside(owner.label));
+        if body.has_bookkeeping() {
+            body.note_added(raw, gap.block, gap.next, gap.behind_records);
+        }
         Inst { raw, tag: self.body.tag }
     }
 
@@ -150,32 +182,6 @@ impl FunctionMut<'_> {
         let refs = operands.iter().map(|operand| operand.raw);
         let data = InstData::new(op, flags, self.tables.check_type(ty), refs, &mut self.body.pool, self.tables.tag);
         data.located(location.map_or(Ref::NONE, |node| node.raw))
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    fn append(&mut self, block: Block, mut data: InstData) -> Ref {
-        self.view().block_data(block);
-        let body = &mut *self.body;
-        let owner = &mut body.blocks[block.raw];
-        data.block = owner.label;
-        let raw = body.insts.push(&mut owner.insts, data);
-        if body.has_bookkeeping() {
-            body.note_added(raw, Gap { block: block.raw, next: Ref::NONE, behind_records: true });
-        }
-        raw
-    }
-
-    #[inline(never)]
-    #[track_caller]
-    fn insert_packed(&mut self, position: Position, data: InstData) -> Ref {
-        let gap = self.gap(position);
-        let raw = self.body.insts.insert(data);
-        self.body.link_inst(raw, gap);
-        if self.body.has_bookkeeping() {
-            self.body.note_added(raw, gap);
-        }
-        raw
     }
 
     /// Holds a slot for a value that a reader meets before its definition.
@@ -190,7 +196,7 @@ impl FunctionMut<'_> {
         let gap = self.gap(Position::End(block));
         self.body.insts[inst.raw] = self.pack(op, flags, self.type_of(inst), operands, None);
         self.body.link_inst(inst.raw, gap);
-        self.body.note_added(inst.raw, gap);
+        self.body.note_added(inst.raw, gap.block, gap.next, gap.behind_records);
     }
 
     /// Whether one more instruction or block would pass `limits::ARENA_LEN`. Readers ask, since that panics.
@@ -292,8 +298,7 @@ impl FunctionMut<'_> {
     pub fn rewrite_unchecked(&mut self, inst: Inst, op: Op, flags: Flags, ty: Type, operands: &[Value]) {
         let (block, location) = (self.view().inst_data(inst).block, self.view().inst(inst).location());
         self.types_of(operands);
-        let mut data = self.pack(op, flags, ty, operands, location);
-        data.block = block;
+        let data = self.pack(op, flags, ty, operands, location).inside(block);
         self.body.drop_uses(inst.raw);
         self.body.insts[inst.raw] = data;
         self.body.add_uses(inst.raw);
@@ -384,8 +389,8 @@ impl Body {
     }
 
     #[inline(never)]
-    fn note_added(&mut self, inst: Ref, gap: Gap) {
-        self.adopt_records(inst, gap);
+    fn note_added(&mut self, inst: Ref, block: Ref, next: Ref, behind_records: bool) {
+        self.adopt_records(inst, Gap { block, next, behind_records });
         self.add_uses(inst);
     }
 

@@ -7,7 +7,7 @@ use crate::ir::inst::{Code, InstData};
 use crate::ir::storage::{Ref, RefKind, Tags, bad_handle};
 use crate::ir::{
     AttachmentKind, Attachments, AttrKind, AttrPlace, Attribute, Block, CallInfo, Flags, Function, Inst, Intrinsic,
-    Node, Op, Str, Tables, Type, Value,
+    Node, Op, RawType, Str, Tables, Type, Value,
 };
 
 /// One function's body, to read, together with the module's [`Tables`], which it dereferences to.
@@ -74,29 +74,37 @@ impl<'m> FunctionRef<'m> {
     #[track_caller]
     pub fn type_of(self, value: impl Into<Value>) -> Type {
         let value = value.into();
-        if let Some(inst) = value.as_inst() {
-            self.inst_data(inst).ty.tagged(self.tables.tag)
-        } else if value.raw.is(RefKind::Immediate) {
-            value.immediate_type()
-        } else if let Some(block) = value.as_block() {
-            self.block_data(block);
-            Type::LABEL
-        } else {
-            self.type_of_other(value)
+        match self.common_type_of(value) {
+            Some(ty) => ty.tagged(self.tables.tag),
+            None => self.rarer_type_of(value),
         }
     }
 
-    #[inline]
-    #[track_caller]
-    fn type_of_other(self, value: Value) -> Type {
-        if !value.is_local() {
-            self.tables.type_of(value)
-        } else if value.tag != self.body.tag {
-            bad_handle("value", false)
-        } else if value.raw.is(RefKind::Arg) {
-            self.body.params[value.raw.payload() as usize].tagged(self.tables.tag)
+    /// The type of a live instruction, small constant, block or argument. It makes no call, and cannot panic.
+    #[inline(always)]
+    pub(super) fn common_type_of(self, value: Value) -> Option<RawType> {
+        let (Value { raw, tag }, body) = (value, self.body);
+        if tag != body.tag {
+            raw.is(RefKind::Immediate).then(|| value.immediate_type().raw)
+        } else if raw.is(RefKind::Inst) {
+            body.insts.get(raw).map(|data| data.ty)
+        } else if raw.is(RefKind::Block) {
+            body.blocks.get(raw).map(|_| Type::LABEL.raw)
         } else {
-            Type::METADATA
+            body.params.get(raw.payload() as usize).copied().filter(|_| raw.is(RefKind::Arg))
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn rarer_type_of(self, value: Value) -> Type {
+        let own = value.tag == self.body.tag;
+        match value.raw.kind() {
+            RefKind::Inst => bad_handle("instruction", own),
+            RefKind::Block => bad_handle("block", own),
+            RefKind::Wrapped if own => Type::METADATA,
+            RefKind::Arg | RefKind::Wrapped => bad_handle("value", own),
+            _ => self.tables.type_of(value),
         }
     }
 

@@ -57,6 +57,8 @@ pub struct BundleShape {
 
 pub(in crate::ir) type CallTable = Interner<(Type, AttrList, CallingConvention), BundleShape>;
 
+impl crate::ir::storage::Item for BundleShape {}
+
 impl Tables {
     /// The handle for calls like this. Panics unless the type is a function type.
     #[inline]

@@ -97,6 +97,7 @@ pub enum Op {
 
 impl Op {
     /// The opcode as the text form spells it.
+    #[inline(always)]
     pub const fn keyword(self) -> &'static str {
         match self {
             Self::Ret => "ret",

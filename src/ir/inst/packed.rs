@@ -199,6 +199,11 @@ impl InstData {
     }
 
     #[inline(always)]
+    pub(in crate::ir) fn inside(self, block: Ref) -> Self {
+        Self { block, ..self }
+    }
+
+    #[inline(always)]
     fn inline_room(&self) -> usize {
         if self.code.has_detail() { 2 } else { 3 }
     }

@@ -52,6 +52,18 @@ impl Tables {
         self.result_type(op, flags, operands, returns)
     }
 
+    /// The result of `callee`, a function type, if it takes arguments of these types. Errors begin with `name`.
+    #[inline(always)]
+    pub(in crate::ir) fn check_arguments(&self, name: &str, args: &[Type], callee: Type) -> Checked<Type> {
+        let signature = self.signature(callee);
+        let fixed = signature.params.len();
+        let counts_agree = args.len() == fixed || (signature.variadic && args.len() > fixed);
+        if !counts_agree || args.iter().zip(signature.params).any(|(found, expected)| found != expected) {
+            return Err(bad_arguments(self, name, args, callee));
+        }
+        Ok(signature.result)
+    }
+
     /// Whether a `phi`, `select` or `call` of this type can have fast-math flags.
     pub fn takes_fast_math(&self, mut ty: Type) -> bool {
         if let Some([first, rest @ ..]) = ty.is_struct().then(|| self.plain_struct_fields(ty)).flatten() {
@@ -445,17 +457,11 @@ impl Rule<'_> {
     #[inline(always)]
     fn call(self, site: CallSite, targets: usize) -> Checked<Type> {
         let info = self.tables.call_info(site);
-        let signature = self.tables.signature(info.ty);
         let ([callee], rest) = self.at_least()?;
         self.pointer("the callee", callee)?;
         let count = rest.len().checked_sub(info.bundle_operand_count() + targets);
         let args = &rest[..count.ok_or_else(|| broken(self.name, "too few operands"))?];
-        let fixed = signature.params.len();
-        let counts_agree = args.len() == fixed || (signature.variadic && args.len() > fixed);
-        if !counts_agree || args.iter().zip(signature.params).any(|(found, expected)| found != expected) {
-            return Err(bad_arguments(self.tables, self.name, args, info.ty));
-        }
-        Ok(signature.result)
+        self.tables.check_arguments(self.name, args, info.ty)
     }
 
     #[inline]

@@ -4,35 +4,61 @@ use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::Intrinsic;
-use crate::ir::{CallInfo, CallSite, Error, Function, OrPanic, Tables, Type, ensure};
+use crate::ir::{CallInfo, CallSite, Error, Function, OrPanic, Tables, Type, ensure, invalid};
 
 /// A declaration, with all that a plain call of it needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Declared {
     pub function: Function,
     pub site: CallSite,
+    pub result: Type,
 }
+
+/// What the types of a key are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum By {
+    Overloads,
+    /// Those of a well-typed call, so that a hit needs neither deduction nor a type check.
+    Arguments,
+}
+
+#[derive(Clone, Copy)]
+struct Key<'a>(Intrinsic, By, &'a [Type]);
 
 #[derive(Clone)]
 struct Entry {
     intrinsic: Intrinsic,
-    overloads: SmallVec<[Type; 3]>,
+    by: By,
+    types: SmallVec<[Type; 4]>,
     declared: Declared,
 }
 
-/// Declarations by intrinsic and overload types. A miss falls back on the name, so forgetting is always safe.
+/// Declarations by intrinsic and types. A miss falls back on the name, so forgetting is always safe.
 #[derive(Clone, Default)]
 pub(in crate::ir) struct DeclarationCache(HashTable<Entry>);
 
-/// One multiplication a type. The keys are few, and small numbers that the input cannot choose freely.
-#[inline(always)]
-fn hash(intrinsic: Intrinsic, overloads: &[Type]) -> u64 {
-    let mix = |state: u64, word: u32| (state.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let mixed = overloads.iter().fold(mix(0, intrinsic.0.into()), |state, ty| mix(state, ty.raw.0));
-    mixed ^ mixed >> 32
+impl Key<'_> {
+    /// One multiplication a type. The keys are few, and small numbers that the input cannot choose freely.
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        let mix = |state: u64, word: u32| (state.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = self.2.iter().fold(mix(self.1 as u64, self.0.0.into()), |state, ty| mix(state, ty.raw.0));
+        mixed ^ mixed >> 32
+    }
 }
 
 impl DeclarationCache {
+    #[inline(always)]
+    fn get(&self, key: Key<'_>) -> Option<Declared> {
+        let is_it = |entry: &Entry| entry.intrinsic == key.0 && entry.by == key.1 && entry.types[..] == *key.2;
+        self.0.find(key.hash(), is_it).map(|entry| entry.declared)
+    }
+
+    fn insert(&mut self, key: Key<'_>, declared: Declared) {
+        let entry = Entry { intrinsic: key.0, by: key.1, types: SmallVec::from_slice(key.2), declared };
+        self.0.insert_unique(key.hash(), entry, |entry| Key(entry.intrinsic, entry.by, &entry.types).hash());
+    }
+
     /// To be called before an intrinsic's declaration is erased, renamed or changed.
     pub(in crate::ir) fn clear(&mut self) {
         if !self.0.is_empty() {
@@ -70,17 +96,45 @@ impl Tables {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn declared(&mut self, intrinsic: Intrinsic, overloads: &[Type]) -> Result<Declared, Error> {
-        let is_it = |entry: &Entry| entry.intrinsic == intrinsic && entry.overloads[..] == *overloads;
-        match self.intrinsics.0.find(hash(intrinsic, overloads), is_it) {
-            Some(entry) => Ok(entry.declared),
-            None => self.declare_by_name(intrinsic, overloads),
+        match self.intrinsics.get(Key(intrinsic, By::Overloads, overloads)) {
+            Some(declared) => Ok(declared),
+            None => self.declare_for_overloads(intrinsic, overloads),
         }
     }
 
-    #[inline(never)]
+    #[cold]
     #[track_caller]
-    fn declare_by_name(&mut self, intrinsic: Intrinsic, overloads: &[Type]) -> Result<Declared, Error> {
+    fn declare_for_overloads(&mut self, intrinsic: Intrinsic, overloads: &[Type]) -> Result<Declared, Error> {
         let ty = self.try_intrinsic_type(intrinsic, overloads)?;
+        let declared = self.declare_by_name(intrinsic, overloads, ty)?;
+        self.intrinsics.insert(Key(intrinsic, By::Overloads, overloads), declared);
+        Ok(declared)
+    }
+
+    /// The declaration that arguments of these types decide, if a call with them is well typed.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn declared_for_args(&mut self, intrinsic: Intrinsic, args: &[Type]) -> Result<Declared, Error> {
+        match self.intrinsics.get(Key(intrinsic, By::Arguments, args)) {
+            Some(declared) => Ok(declared),
+            None => self.declare_for_args(intrinsic, args),
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn declare_for_args(&mut self, intrinsic: Intrinsic, args: &[Type]) -> Result<Declared, Error> {
+        let overloads = self.deduce_overloads(intrinsic, None, args);
+        let overloads = overloads.ok_or_else(|| invalid!("the arguments do not decide the types of {intrinsic}"))?;
+        let ty = self.try_intrinsic_type(intrinsic, &overloads)?;
+        self.check_arguments(intrinsic.name(), args, ty)?;
+        let declared = self.declare_by_name(intrinsic, &overloads, ty)?;
+        self.intrinsics.insert(Key(intrinsic, By::Arguments, args), declared);
+        Ok(declared)
+    }
+
+    #[track_caller]
+    fn declare_by_name(&mut self, intrinsic: Intrinsic, overloads: &[Type], ty: Type) -> Result<Declared, Error> {
         let name = self.intrinsic_name(intrinsic, overloads, ty);
         let name = self.intern(name);
         let global = self.global_named(name).unwrap_or_else(|| {
@@ -94,11 +148,7 @@ impl Tables {
         let fits = found.value_type == ty && found.as_function().is_some();
         let name = self.bytes(name).escape_ascii();
         ensure!(fits, "@{name} has type {}, expected {}", self.show_type(found.value_type), self.show_type(ty));
-        let declared = Declared { function: Function::from_global(global), site: self.call_site(CallInfo::new(ty)) };
-        let entry = Entry { intrinsic, overloads: overloads.into(), declared };
-        self.intrinsics
-            .0
-            .insert_unique(hash(intrinsic, overloads), entry, |entry| hash(entry.intrinsic, &entry.overloads));
-        Ok(declared)
+        let (function, result) = (Function::from_global(global), self.signature(ty).result);
+        Ok(Declared { function, site: self.call_site(CallInfo::new(ty)), result })
     }
 }

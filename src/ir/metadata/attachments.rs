@@ -97,6 +97,8 @@ impl Attachments {
     pub const EMPTY: Self = Self::new(0, Tag::UNIVERSAL);
 }
 
+impl crate::ir::storage::Item for Attachment {}
+
 impl Tables {
     /// The attachment kind with this name, without the `!`.
     #[doc(alias = "getMDKindID")]

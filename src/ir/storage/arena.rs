@@ -108,10 +108,16 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
     /// Adds an item at the end of `list`.
     #[inline(always)]
     pub(crate) fn push(&mut self, list: &mut List, item: T) -> Ref {
-        let previous = list.last;
-        let new = self.insert_linked(Linked { previous, next: Ref::NONE, item });
+        self.insert_before(list, Ref::NONE, item)
+    }
+
+    /// Adds an item to `list` ahead of `next`, or last if that is none.
+    #[inline(always)]
+    pub(crate) fn insert_before(&mut self, list: &mut List, next: Ref, item: T) -> Ref {
+        let previous = *self.link_before(list, next);
+        let new = self.insert_linked(Linked { previous, next, item });
         *self.link_after(list, previous) = new;
-        list.last = new;
+        *self.link_before(list, next) = new;
         new
     }
 

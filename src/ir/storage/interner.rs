@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::HashTable;
 
-use super::hash_of;
+use super::item::{Item, hash_run};
 
 /// Numbered entries, each a head `H` and a run of items `T`, that can be found again by content.
 ///
@@ -43,7 +43,7 @@ impl<H, T> Default for Interner<H, T> {
     }
 }
 
-impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
+impl<H: Copy + Eq + Hash, T: Item> Interner<H, T> {
     pub(crate) fn len(&self) -> usize {
         self.first as usize + self.entries.len()
     }
@@ -71,12 +71,16 @@ impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
 
     #[inline(always)]
     pub(crate) fn find(&self, head: H, items: &[T]) -> Option<u32> {
-        self.find_hashed(hash_of((&head, items)), &head, items)
+        self.find_hashed(hash_run((&head, items)), &head, items)
     }
 
     #[inline(always)]
     fn find_hashed(&self, hash: u64, head: &H, items: &[T]) -> Option<u32> {
-        match self.by_content.find(hash, |&at| self.entries[at as usize].content(&self.items) == (head, items)) {
+        let is_it = |&at: &u32| {
+            let (other_head, other_items) = self.entries[at as usize].content(&self.items);
+            other_head == head && T::same_run(other_items, items)
+        };
+        match self.by_content.find(hash, is_it) {
             Some(at) => Some(self.first + at),
             None => self.frozen.as_ref()?.find_frozen(hash, head, items),
         }
@@ -90,7 +94,7 @@ impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
     /// The number of the entry with this content, which is added if need be.
     #[inline(always)]
     pub(crate) fn intern(&mut self, head: H, items: &[T]) -> u32 {
-        let hash = hash_of((&head, items));
+        let hash = hash_run((&head, items));
         self.find_hashed(hash, &head, items).unwrap_or_else(|| self.add_findable(hash, head, items))
     }
 
@@ -104,7 +108,7 @@ impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
     #[inline]
     fn list(&mut self, hash: u64, number: u32) {
         let Self { first, entries, items, by_content, .. } = self;
-        by_content.insert_unique(hash, number - *first, |&at| hash_of(entries[at as usize].content(items)));
+        by_content.insert_unique(hash, number - *first, |&at| hash_run(entries[at as usize].content(items)));
     }
 
     /// Adds an entry that has an identity: no search by content finds it.
@@ -154,7 +158,7 @@ impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
     #[inline]
     pub(crate) fn make_findable(&mut self, number: u32) -> u32 {
         let (head, items) = self.get(number);
-        let hash = hash_of((head, items));
+        let hash = hash_run((head, items));
         self.find_hashed(hash, head, items).unwrap_or_else(|| {
             self.list(hash, number);
             number
@@ -163,7 +167,7 @@ impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
 
     pub(crate) fn make_unfindable(&mut self, number: u32) {
         let at = self.position(number) as u32;
-        if let Ok(listed) = self.by_content.find_entry(hash_of(self.get(number)), |&other| other == at) {
+        if let Ok(listed) = self.by_content.find_entry(hash_run(self.get(number)), |&other| other == at) {
             listed.remove();
         }
     }
@@ -172,7 +176,7 @@ impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
         let Self { entries, items, by_content, .. } = self;
         entries.reserve(more_entries);
         items.reserve(more_items);
-        by_content.reserve(more_entries, |&at| hash_of(entries[at as usize].content(items)));
+        by_content.reserve(more_entries, |&at| hash_run(entries[at as usize].content(items)));
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

@@ -5,12 +5,14 @@ mod handle;
 mod arena;
 mod column;
 mod interner;
+mod item;
 mod reference;
 
 pub(crate) use arena::{Arena, ArenaKey, List};
 pub(crate) use column::Column;
 pub(crate) use handle::{Tag, Tags, bad_handle};
 pub(crate) use interner::Interner;
+pub(crate) use item::Item;
 pub(crate) use reference::{Ref, RefKind};
 
 /// The seed is fixed, since the crate keeps no global state. No output depends on hash order.

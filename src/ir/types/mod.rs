@@ -51,6 +51,12 @@ impl Class {
 }
 
 impl RawType {
+    /// The type, if it is not in the type table.
+    #[inline(always)]
+    pub(crate) const fn builtin(self) -> Option<Type> {
+        if self.0 >> 24 < Class::VECTOR { Some(Type { raw: self, tag: Tag::UNIVERSAL }) } else { None }
+    }
+
     #[inline(always)]
     pub(crate) const fn tagged(self, module: Tag) -> Type {
         Type { raw: self, tag: if self.0 >> 24 >= Class::VECTOR { module } else { Tag::UNIVERSAL } }
@@ -198,6 +204,8 @@ pub struct FunctionType<'m> {
     /// Whether more arguments may follow.
     pub variadic: bool,
 }
+
+impl crate::ir::storage::Item for Type {}
 
 impl Type {
     /// `void`
