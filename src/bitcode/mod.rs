@@ -1,5 +1,7 @@
 //! The binary form, `.bc`.
 
+mod codes;
+mod node_layout;
 mod read;
 mod write;
 
