@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::body::{Body, BodySize};
 use super::storage::{HashMap, Ref};
 use super::{
@@ -19,7 +21,7 @@ use super::{
 pub struct Module {
     pub(crate) tables: Tables,
     /// By [`Global::index`].
-    pub(super) bodies: Vec<Option<Box<Body>>>,
+    pub(super) bodies: SmallVec<[Option<Box<Body>>; 4]>,
     name: Str,
     source_filename: Str,
     assembly: Vec<u8>,
@@ -58,7 +60,7 @@ impl Module {
         let name = tables.intern(name);
         Self {
             tables,
-            bodies: Vec::new(),
+            bodies: SmallVec::new(),
             name,
             source_filename: name,
             assembly: Vec::new(),

@@ -9,7 +9,7 @@ pub use effects::{AllocKind, CaptureComponents, Captures, FloatClass, MemoryEffe
 pub use kind::{AttrKind, AttrPlaces, AttrShape};
 use smallvec::SmallVec;
 
-use super::storage::{Interner, Tag};
+use super::storage::{Inline, Interner, Tag};
 use super::{Align, Str, Tables, Type, Value};
 
 /// One attribute. An [`AttrKind`] that carries nothing converts into it.
@@ -127,9 +127,9 @@ impl AttrPlace {
 #[derive(Clone, Default)]
 pub(super) struct AttrTable {
     /// The head has a bit for each kind present. The items are the attributes that carry something, in print order.
-    pub sets: Interner<KindBits, Attribute>,
+    pub sets: Interner<KindBits, Attribute, Inline<2>>,
     /// By [`AttrPlace::position`], without empty sets at the end.
-    pub lists: Interner<(), AttrSet>,
+    pub lists: Interner<(), AttrSet, Inline<2>>,
 }
 
 type KindBits = [u64; 2];

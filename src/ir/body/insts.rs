@@ -8,8 +8,8 @@ use super::{Body, FunctionMut};
 use crate::ir::inst::{Code, InstData};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
-    AttachmentKind, Attachments, Block, Error, Flags, Inst, Node, Op, OrPanic, RawType, Type, Typed, Value, ValueKind,
-    ensure,
+    AttachmentKind, Attachments, Block, Described, Error, Flags, Inst, Node, Op, OrPanic, Tables, Type, Typed, Value,
+    ValueKind, ensure,
 };
 
 /// A place between instructions.
@@ -38,6 +38,12 @@ pub(super) struct Gap {
 }
 
 type Types = SmallVec<[Type; 16]>;
+
+#[inline(always)]
+#[track_caller]
+fn pack(tables: &Tables, pool: &mut Vec<Ref>, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> InstData {
+    InstData::new(op, flags, tables.check_type(ty), operands.iter().map(|operand| operand.raw), pool, tables.tag)
+}
 
 impl FunctionMut<'_> {
     #[inline(always)]
@@ -89,33 +95,63 @@ impl FunctionMut<'_> {
         flags: Flags,
         operands: &[Value; N],
     ) -> Result<Type, Error> {
-        // Knowing that no type is in the table lets the compiler drop the rule's other cases.
         let mut types = [Type::VOID; N];
         for index in 0..N {
-            match self.view().common_type_of(operands[index]).and_then(RawType::builtin) {
-                Some(ty) => types[index] = ty,
-                None => return self.try_rarer_result_type(op, flags, *operands),
-            }
+            types[index] = self.type_of(operands[index]);
         }
         let typed = Typed { values: operands, types: &types };
         self.tables.result_type(op, flags, typed, self.view().return_type())?.make(self.tables)
     }
 
-    #[cold]
-    #[inline(never)]
-    #[track_caller]
-    fn try_rarer_result_type<const N: usize>(
-        &mut self,
-        op: Op,
-        flags: Flags,
-        operands: [Value; N],
-    ) -> Result<Type, Error> {
+    /// The types of live values of this function or small constants, unless one is in the type table.
+    ///
+    /// This and the next two make the quick way of adding an instruction: one straight run of code, in which the
+    /// compiler can drop a rule's other cases. `None` means that nothing was done, and to go the general way.
+    #[inline(always)]
+    pub(crate) fn scalar_types<const N: usize>(&self, values: &[Value; N]) -> Option<[Type; N]> {
         let mut types = [Type::VOID; N];
         for index in 0..N {
-            types[index] = self.type_of(operands[index]);
+            types[index] = self.view().common_type_of(values[index]).builtin()?;
         }
-        let typed = Typed { values: &operands, types: &types };
-        self.tables.result_type_of_any(op, flags, typed, self.view().return_type())?.make(self.tables)
+        Some(types)
+    }
+
+    /// The result type, if the operands have [`scalar_types`](Self::scalar_types). Panics if it is ill typed.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn scalar_result_type<const N: usize>(
+        &self,
+        op: Op,
+        flags: Flags,
+        operands: &[Value; N],
+    ) -> Option<Type> {
+        let typed = Typed { values: operands, types: &self.scalar_types(operands)? };
+        match self.tables.result_type(op, flags, typed, self.view().return_type()).or_panic() {
+            Described::Known(ty) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// [`place`](Self::place), if that is at the end of a block and nothing else needs to hear of it.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn append_quickly(
+        &mut self,
+        position: Position,
+        op: Op,
+        flags: Flags,
+        ty: Type,
+        operands: &[Value],
+        location: Option<Node>,
+    ) -> Option<Inst> {
+        let Position::End(block) = position else { return None };
+        let (tables, body) = (&*self.tables, &mut *self.body);
+        if block.tag != body.tag || body.has_bookkeeping() {
+            return None;
+        }
+        let owner = body.blocks.get_mut(block.raw)?;
+        let data = pack(tables, &mut body.pool, op, flags, ty, operands).located(location).inside(owner.label);
+        Some(Inst { raw: body.insts.push(&mut owner.insts, data), tag: block.tag })
     }
 
     /// Adds an instruction. Panics where [`try_insert`](Self::try_insert) fails.
@@ -165,7 +201,7 @@ impl FunctionMut<'_> {
         operands: &[Value],
         location: Option<Node>,
     ) -> Inst {
-        let data = self.pack(op, flags, ty, operands, location);
+        let data = pack(self.tables, &mut self.body.pool, op, flags, ty, operands).located(location);
         let gap = self.gap(position);
         let body = &mut *self.body;
         let owner = &mut body.blocks[gap.block];
@@ -174,14 +210,6 @@ impl FunctionMut<'_> {
             body.note_added(raw, gap.block, gap.next, gap.behind_records);
         }
         Inst { raw, tag: self.body.tag }
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    fn pack(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value], location: Option<Node>) -> InstData {
-        let refs = operands.iter().map(|operand| operand.raw);
-        let data = InstData::new(op, flags, self.tables.check_type(ty), refs, &mut self.body.pool, self.tables.tag);
-        data.located(location.map_or(Ref::NONE, |node| node.raw))
     }
 
     /// Holds a slot for a value that a reader meets before its definition.
@@ -194,7 +222,8 @@ impl FunctionMut<'_> {
     pub(crate) fn define_reserved(&mut self, inst: Inst, block: Block, op: Op, flags: Flags, operands: &[Value]) {
         debug_assert!(self.view().inst_data(inst).code == Code::Reserved);
         let gap = self.gap(Position::End(block));
-        self.body.insts[inst.raw] = self.pack(op, flags, self.type_of(inst), operands, None);
+        let ty = self.type_of(inst);
+        self.body.insts[inst.raw] = pack(self.tables, &mut self.body.pool, op, flags, ty, operands);
         self.body.link_inst(inst.raw, gap);
         self.body.note_added(inst.raw, gap.block, gap.next, gap.behind_records);
     }
@@ -298,7 +327,7 @@ impl FunctionMut<'_> {
     pub fn rewrite_unchecked(&mut self, inst: Inst, op: Op, flags: Flags, ty: Type, operands: &[Value]) {
         let (block, location) = (self.view().inst_data(inst).block, self.view().inst(inst).location());
         self.types_of(operands);
-        let data = self.pack(op, flags, ty, operands, location).inside(block);
+        let data = pack(self.tables, &mut self.body.pool, op, flags, ty, operands).located(location).inside(block);
         self.body.drop_uses(inst.raw);
         self.body.insts[inst.raw] = data;
         self.body.add_uses(inst.raw);

@@ -81,7 +81,7 @@ struct Side {
 }
 
 /// Room for a body's contents.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct BodySize {
     pub insts: usize,
     pub blocks: usize,
@@ -89,7 +89,7 @@ pub(crate) struct BodySize {
 }
 
 impl BodySize {
-    /// A module's first body: each part is small enough for the allocator's quickest path.
+    /// A module's first body. If it fits, what is left over is too little to be worth giving back.
     pub(super) const FIRST: Self = Self { insts: 48, blocks: 8, pool: 16 };
     /// A guess beyond this could cost more than growing does.
     const LARGEST_GUESS: usize = 1024;
@@ -188,8 +188,12 @@ impl<'m> FunctionMut<'m> {
     pub fn shrink_to_fit(&mut self) {
         let body = &mut *self.body;
         let guess = |len: usize| len.min(BodySize::LARGEST_GUESS);
+        let was_first = *self.next_body_size == BodySize::FIRST;
         *self.next_body_size =
             BodySize { insts: guess(body.insts.len()), blocks: guess(body.blocks.len()), pool: guess(body.pool.len()) };
+        if was_first && body.insts.len() <= BodySize::FIRST.insts {
+            return;
+        }
         body.insts.shrink();
         body.blocks.shrink();
         if body.pool.capacity() > body.pool.len() + 16 {

@@ -75,23 +75,23 @@ impl<'m> FunctionRef<'m> {
     pub fn type_of(self, value: impl Into<Value>) -> Type {
         let value = value.into();
         match self.common_type_of(value) {
-            Some(ty) => ty.tagged(self.tables.tag),
-            None => self.rarer_type_of(value),
+            RawType::NONE => self.rarer_type_of(value),
+            ty => ty.tagged(self.tables.tag),
         }
     }
 
-    /// The type of a live instruction, small constant, block or argument. It makes no call, and cannot panic.
+    /// The type of a live instruction, small constant, block or argument, or else `RawType::NONE`.
     #[inline(always)]
-    pub(super) fn common_type_of(self, value: Value) -> Option<RawType> {
+    pub(super) fn common_type_of(self, value: Value) -> RawType {
         let (Value { raw, tag }, body) = (value, self.body);
         if tag != body.tag {
-            raw.is(RefKind::Immediate).then(|| value.immediate_type().raw)
+            if raw.is(RefKind::Immediate) { value.immediate_type().raw } else { RawType::NONE }
         } else if raw.is(RefKind::Inst) {
-            body.insts.get(raw).map(|data| data.ty)
+            body.insts.get(raw).map_or(RawType::NONE, |data| data.ty)
         } else if raw.is(RefKind::Block) {
-            body.blocks.get(raw).map(|_| Type::LABEL.raw)
+            body.blocks.get(raw).map_or(RawType::NONE, |_| Type::LABEL.raw)
         } else {
-            body.params.get(raw.payload() as usize).copied().filter(|_| raw.is(RefKind::Arg))
+            body.params.get(raw.payload() as usize).copied().filter(|_| raw.is(RefKind::Arg)).unwrap_or(RawType::NONE)
         }
     }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::storage::Interner;
+use crate::ir::storage::{Inline, Interner};
 use crate::ir::{AttrList, CallingConvention, Str, Tables, Type};
 
 keywords! {
@@ -55,7 +55,7 @@ pub struct BundleShape {
     pub len: u32,
 }
 
-pub(in crate::ir) type CallTable = Interner<(Type, AttrList, CallingConvention), BundleShape>;
+pub(in crate::ir) type CallTable = Interner<(Type, AttrList, CallingConvention), BundleShape, Inline<2>>;
 
 impl crate::ir::storage::Item for BundleShape {}
 

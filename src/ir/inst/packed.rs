@@ -5,7 +5,7 @@ use super::{
     RmwOp, SyncScope, TailCall,
 };
 use crate::ir::storage::{Ref, Tag};
-use crate::ir::{Align, RawType, Type};
+use crate::ir::{Align, Node, RawType, Type};
 
 /// The part of an [`Op`] that fits two bytes. Those from `Invoke` on keep the rest in the detail word.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -194,8 +194,8 @@ impl InstData {
     }
 
     #[inline(always)]
-    pub(in crate::ir) fn located(self, location: Ref) -> Self {
-        Self { location, ..self }
+    pub(in crate::ir) fn located(self, location: Option<Node>) -> Self {
+        Self { location: location.map_or(Ref::NONE, |node| node.raw), ..self }
     }
 
     #[inline(always)]

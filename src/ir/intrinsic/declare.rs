@@ -35,7 +35,18 @@ struct Entry {
 
 /// Declarations by intrinsic and types. A miss falls back on the name, so forgetting is always safe.
 #[derive(Clone, Default)]
-pub(in crate::ir) struct DeclarationCache(HashTable<Entry>);
+pub(in crate::ir) struct DeclarationCache {
+    /// Kept apart, so that a small module needs no table.
+    first: Option<Entry>,
+    others: HashTable<Entry>,
+}
+
+impl Entry {
+    #[inline(always)]
+    fn has(&self, key: Key<'_>) -> bool {
+        self.intrinsic == key.0 && self.by == key.1 && self.types[..] == *key.2
+    }
+}
 
 impl Key<'_> {
     /// One multiplication a type. The keys are few, and small numbers that the input cannot choose freely.
@@ -50,19 +61,24 @@ impl Key<'_> {
 impl DeclarationCache {
     #[inline(always)]
     fn get(&self, key: Key<'_>) -> Option<Declared> {
-        let is_it = |entry: &Entry| entry.intrinsic == key.0 && entry.by == key.1 && entry.types[..] == *key.2;
-        self.0.find(key.hash(), is_it).map(|entry| entry.declared)
+        if let Some(first) = self.first.as_ref().filter(|first| first.has(key)) {
+            return Some(first.declared);
+        }
+        self.others.iter_hash(key.hash()).find(|entry| entry.has(key)).map(|entry| entry.declared)
     }
 
     fn insert(&mut self, key: Key<'_>, declared: Declared) {
         let entry = Entry { intrinsic: key.0, by: key.1, types: SmallVec::from_slice(key.2), declared };
-        self.0.insert_unique(key.hash(), entry, |entry| Key(entry.intrinsic, entry.by, &entry.types).hash());
+        if self.first.is_none() {
+            return self.first = Some(entry);
+        }
+        self.others.insert_unique(key.hash(), entry, |entry| Key(entry.intrinsic, entry.by, &entry.types).hash());
     }
 
     /// To be called before an intrinsic's declaration is erased, renamed or changed.
     pub(in crate::ir) fn clear(&mut self) {
-        if !self.0.is_empty() {
-            self.0 = HashTable::new();
+        if self.first.is_some() {
+            *self = Self::default();
         }
     }
 }

@@ -30,8 +30,8 @@ pub(crate) struct Arena<K: Key, T> {
     slots: SlotMap<K, Linked<T>>,
     /// Slots whose generations ran out. They stay occupied, under a version that no `Ref` can name.
     retired: u32,
-    /// One more than the highest slot ever used.
-    bound: u32,
+    /// The most slots that were occupied before any removal. Free slots are used first, so none above it ever was.
+    peak: u32,
 }
 
 /// A slot map's versions are odd while the slot is occupied.
@@ -54,7 +54,7 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
 
     #[inline]
     pub(crate) fn with_capacity(capacity: usize) -> Self {
-        Self { slots: SlotMap::with_capacity_and_key(capacity), retired: 0, bound: 1 }
+        Self { slots: SlotMap::with_capacity_and_key(capacity), retired: 0, peak: 0 }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -63,7 +63,7 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
 
     /// Every live item's slot is below this.
     pub(crate) fn bound(&self) -> usize {
-        self.bound as usize
+        self.slots.len().max(self.peak as usize) + 1
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -100,9 +100,7 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
     #[inline(always)]
     fn insert_linked(&mut self, linked: Linked<T>) -> Ref {
         assert!(!self.is_full(), "more than 16,777,215 instructions, blocks or globals");
-        let reference = reference(self.slots.insert(linked));
-        self.bound = self.bound.max(reference.slot() as u32 + 1);
-        reference
+        reference(self.slots.insert(linked))
     }
 
     /// Adds an item at the end of `list`.
@@ -123,6 +121,7 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
 
     /// Frees the slot of an item that is in no list.
     pub(crate) fn remove(&mut self, reference: Ref) {
+        self.peak = self.peak.max(self.slots.len() as u32);
         let removed = self.slots.remove(key(reference)).expect("the item is live");
         if reference.generation() + 1 == Ref::GENERATIONS {
             // The slot just freed is the next one handed out.

@@ -6,21 +6,27 @@ use std::sync::Arc;
 use hashbrown::HashTable;
 
 use super::item::{Item, hash_run};
+use super::store::{Heap, Storage, Store};
 
 /// Numbered entries, each a head `H` and a run of items `T`, that can be found again by content.
 ///
 /// [`freeze`](Self::freeze) moves the entries into a shared layer. Clones then cost nothing, see those entries under
 /// the same numbers, and add their own on top. This is how bodies are worked on in several threads.
 #[derive(Clone)]
-pub(crate) struct Interner<H, T> {
+pub(crate) struct Interner<H: Copy, T: Copy, S: Storage = Heap> {
     frozen: Option<Arc<Self>>,
     /// The number of `entries[0]`.
     first: u32,
-    entries: Vec<Entry<H>>,
-    items: Vec<T>,
+    entries: S::Of<Entry<H>>,
+    items: S::Of<T>,
     /// Positions in `entries`. An entry that has an identity of its own is not here.
     by_content: HashTable<u32>,
+    /// Stands in for `by_content` while only the first few entries are findable: a bit for each that is.
+    few: u8,
 }
+
+/// How many entries are searched one by one.
+const FEW: u32 = 4;
 
 #[derive(Clone, Copy)]
 struct Entry<H> {
@@ -29,21 +35,33 @@ struct Entry<H> {
     len: u32,
 }
 
-impl<H> Entry<H> {
+impl<H: Eq> Entry<H> {
+    #[inline(always)]
+    fn has<T: Item>(&self, all_items: &[T], head: &H, items: &[T]) -> bool {
+        self.len as usize == items.len() && self.head == *head && T::same_run(self.content(all_items).1, items)
+    }
+
     #[inline(always)]
     fn content<'a, T>(&'a self, items: &'a [T]) -> (&'a H, &'a [T]) {
         (&self.head, &items[self.start as usize..self.start as usize + self.len as usize])
     }
 }
 
-impl<H, T> Default for Interner<H, T> {
+impl<H: Copy, T: Copy, S: Storage> Default for Interner<H, T, S> {
     #[inline]
     fn default() -> Self {
-        Self { frozen: None, first: 0, entries: Vec::new(), items: Vec::new(), by_content: HashTable::new() }
+        Self {
+            frozen: None,
+            first: 0,
+            entries: Store::new(),
+            items: Store::new(),
+            by_content: HashTable::new(),
+            few: 0,
+        }
     }
 }
 
-impl<H: Copy + Eq + Hash, T: Item> Interner<H, T> {
+impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     pub(crate) fn len(&self) -> usize {
         self.first as usize + self.entries.len()
     }
@@ -71,44 +89,72 @@ impl<H: Copy + Eq + Hash, T: Item> Interner<H, T> {
 
     #[inline(always)]
     pub(crate) fn find(&self, head: H, items: &[T]) -> Option<u32> {
-        self.find_hashed(hash_run((&head, items)), &head, items)
+        self.search(&head, items).ok()
     }
 
+    /// The entry's number, or else the content's hash if the search needed one.
     #[inline(always)]
-    fn find_hashed(&self, hash: u64, head: &H, items: &[T]) -> Option<u32> {
-        let is_it = |&at: &u32| {
-            let (other_head, other_items) = self.entries[at as usize].content(&self.items);
-            other_head == head && T::same_run(other_items, items)
-        };
-        match self.by_content.find(hash, is_it) {
-            Some(at) => Some(self.first + at),
-            None => self.frozen.as_ref()?.find_frozen(hash, head, items),
+    fn search(&self, head: &H, items: &[T]) -> Result<u32, Option<u64>> {
+        let (entries, all_items) = (&self.entries[..], &self.items[..]);
+        let mut hash = None;
+        if self.by_content.is_empty() {
+            let mut few = self.few;
+            while few != 0 {
+                if entries[few.trailing_zeros() as usize].has(all_items, head, items) {
+                    return Ok(self.first + few.trailing_zeros());
+                }
+                few &= few - 1;
+            }
+        } else {
+            for at in self.by_content.iter_hash(*hash.insert(hash_run((head, items)))) {
+                if entries[*at as usize].has(all_items, head, items) {
+                    return Ok(self.first + at);
+                }
+            }
         }
+        self.frozen.as_ref().and_then(|frozen| frozen.find_frozen(head, items)).ok_or(hash)
     }
 
     #[inline(never)]
-    fn find_frozen(&self, hash: u64, head: &H, items: &[T]) -> Option<u32> {
-        self.find_hashed(hash, head, items)
+    fn find_frozen(&self, head: &H, items: &[T]) -> Option<u32> {
+        self.search(head, items).ok()
     }
 
     /// The number of the entry with this content, which is added if need be.
     #[inline(always)]
     pub(crate) fn intern(&mut self, head: H, items: &[T]) -> u32 {
-        let hash = hash_run((&head, items));
-        self.find_hashed(hash, &head, items).unwrap_or_else(|| self.add_findable(hash, head, items))
+        self.search(&head, items).unwrap_or_else(|hash| self.add_findable(hash, head, items))
     }
 
     #[inline(never)]
-    fn add_findable(&mut self, hash: u64, head: H, items: &[T]) -> u32 {
+    fn add_findable(&mut self, hash: Option<u64>, head: H, items: &[T]) -> u32 {
         let number = self.add(head, items);
-        self.list(hash, number);
+        self.list(hash, number - self.first);
         number
     }
 
+    #[inline(always)]
+    fn list(&mut self, hash: Option<u64>, at: u32) {
+        match hash {
+            Some(hash) => self.list_hashed(hash, at),
+            None if at < FEW => self.few |= 1 << at,
+            None => self.start_hashing(at),
+        }
+    }
+
     #[inline]
-    fn list(&mut self, hash: u64, number: u32) {
-        let Self { first, entries, items, by_content, .. } = self;
-        by_content.insert_unique(hash, number - *first, |&at| hash_run(entries[at as usize].content(items)));
+    fn list_hashed(&mut self, hash: u64, at: u32) {
+        let Self { entries, items, by_content, .. } = self;
+        by_content.insert_unique(hash, at, |&at| hash_run(entries[at as usize].content(items)));
+    }
+
+    #[cold]
+    fn start_hashing(&mut self, newest: u32) {
+        self.reserve(4 * FEW as usize, 0);
+        let few = std::mem::take(&mut self.few);
+        for at in (0..FEW).filter(|at| few >> at & 1 != 0).chain([newest]) {
+            self.list_hashed(hash_run(self.entries[at as usize].content(&self.items)), at);
+        }
     }
 
     /// Adds an entry that has an identity: no search by content finds it.
@@ -123,10 +169,7 @@ impl<H: Copy + Eq + Hash, T: Item> Interner<H, T> {
     fn store(&mut self, head: H, items: &[T]) -> Entry<H> {
         let start = self.items.len();
         assert!(start + items.len() <= u32::MAX as usize, "a table of the module is full");
-        if self.items.capacity() == 0 && !items.is_empty() {
-            self.items.reserve(items.len().max(128 / size_of::<T>().max(1)));
-        }
-        self.items.extend_from_slice(items);
+        self.items.push_all(items);
         Entry { head, start: start as u32, len: items.len() as u32 }
     }
 
@@ -158,15 +201,15 @@ impl<H: Copy + Eq + Hash, T: Item> Interner<H, T> {
     #[inline]
     pub(crate) fn make_findable(&mut self, number: u32) -> u32 {
         let (head, items) = self.get(number);
-        let hash = hash_run((head, items));
-        self.find_hashed(hash, head, items).unwrap_or_else(|| {
-            self.list(hash, number);
+        self.search(head, items).unwrap_or_else(|hash| {
+            self.list(hash, number - self.first);
             number
         })
     }
 
     pub(crate) fn make_unfindable(&mut self, number: u32) {
         let at = self.position(number) as u32;
+        self.few &= !(1 << at.min(FEW));
         if let Ok(listed) = self.by_content.find_entry(hash_run(self.get(number)), |&other| other == at) {
             listed.remove();
         }

@@ -7,6 +7,7 @@ mod column;
 mod interner;
 mod item;
 mod reference;
+mod store;
 
 pub(crate) use arena::{Arena, ArenaKey, List};
 pub(crate) use column::Column;
@@ -14,6 +15,7 @@ pub(crate) use handle::{Tag, Tags, bad_handle};
 pub(crate) use interner::Interner;
 pub(crate) use item::Item;
 pub(crate) use reference::{Ref, RefKind};
+pub(crate) use store::Inline;
 
 /// The seed is fixed, since the crate keeps no global state. No output depends on hash order.
 pub(crate) type Hasher = foldhash::fast::FixedState;

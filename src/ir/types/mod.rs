@@ -51,6 +51,9 @@ impl Class {
 }
 
 impl RawType {
+    /// No type. A comparison with it is cheaper than an `Option`.
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
     /// The type, if it is not in the type table.
     #[inline(always)]
     pub(crate) const fn builtin(self) -> Option<Type> {

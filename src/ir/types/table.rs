@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::{Class, FunctionType, Lanes, RawType, StructType, TargetProperties, TargetType, Type, TypeKind};
-use crate::ir::storage::{HashMap, HashSet, Interner};
+use crate::ir::storage::{HashMap, HashSet, Inline, Interner};
 use crate::ir::{Error, OrPanic, Str, Tables, ensure, limits};
 
 #[derive(Clone, Default)]
 pub(in crate::ir) struct TypeTable {
     /// The items are the element, the fields, the parameters, or the type parameters.
-    pub entries: Interner<Head, Type>,
+    pub entries: Interner<Head, Type, Inline<4>>,
     /// The integer parameters of target extension types.
     pub ints: Interner<(), u32>,
     by_name: HashMap<Str, Type>,
