@@ -28,6 +28,8 @@ pub struct Module {
     pub(super) named_metadata: Vec<(Str, Vec<Node>)>,
     named_metadata_positions: HashMap<Str, usize>,
     loader: Option<Arc<dyn BodyLoader>>,
+    /// What a change to the whole module still owes each unloaded body.
+    pub(crate) after_load: Option<fn(&mut Module, Function) -> bool>,
     /// The room that a new body starts with: that of the last one finished.
     pub(super) body_size: BodySize,
 }
@@ -67,6 +69,7 @@ impl Module {
             named_metadata: Vec::new(),
             named_metadata_positions: HashMap::default(),
             loader: None,
+            after_load: None,
             body_size: BodySize::FIRST,
         }
     }
@@ -316,7 +319,11 @@ impl Module {
         let body = self.body_mut_in_any_state(function).body;
         let unloaded = Box::new(body.clone());
         body.loaded = true;
-        loader.load(self, function).inspect_err(|_| self.put_body(function, unloaded))
+        loader.load(self, function).inspect_err(|_| self.put_body(function, unloaded))?;
+        if let Some(after_load) = self.after_load {
+            after_load(self, function);
+        }
+        Ok(())
     }
 
     /// Brings in every unloaded body, and lets go of the loader.

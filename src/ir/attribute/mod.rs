@@ -280,7 +280,7 @@ impl Tables {
     }
 
     #[track_caller]
-    pub(super) fn attr_list_by_position(&mut self, sets: &[AttrSet]) -> AttrList {
+    pub(crate) fn attr_list_by_position(&mut self, sets: &[AttrSet]) -> AttrList {
         let Some(last) = sets.iter().rposition(|&set| set != AttrSet::EMPTY) else { return AttrList::EMPTY };
         for set in sets {
             set.tag.check(self.tag, "attribute set");
@@ -290,7 +290,7 @@ impl Tables {
 
     #[inline]
     #[track_caller]
-    fn list_entry(&self, list: AttrList) -> &[AttrSet] {
+    pub(crate) fn list_entry(&self, list: AttrList) -> &[AttrSet] {
         list.entry(self.tag).map_or(&[], |entry| self.attributes.lists.get(entry).1)
     }
 

@@ -1,0 +1,128 @@
+//! Removing debug information.
+
+use smallvec::SmallVec;
+
+use crate::ir::storage::HashMap;
+use crate::ir::{
+    Attachment, AttachmentKind, Attachments, BodyState, Metadata, Node, NodeKind, OrPanic, Position, Tables,
+};
+use crate::{Function, Global, Module};
+
+impl Module {
+    /// Removes locations, debug records, `!dbg` attachments, `!llvm.dbg.*` and `!llvm.gcov`, and what else points into
+    /// debug information. As in LLVM, the module flags stay. An unloaded body is stripped when it is loaded.
+    ///
+    /// Returns whether there was any.
+    #[doc(alias = "StripDebugInfo")]
+    pub fn strip_debug_info(&mut self) -> bool {
+        let named = self.all_named_metadata().len();
+        self.retain_named_metadata(|name| !name.starts_with(b"llvm.dbg.") && name != b"llvm.gcov");
+        let mut stripper = Stripper { changed: self.all_named_metadata().len() < named, ..Stripper::default() };
+        for global in self.globals().collect::<Vec<_>>() {
+            stripper.global(self, global);
+        }
+        self.after_load = Some(Self::strip_function_debug_info);
+        stripper.changed
+    }
+
+    /// As [`strip_debug_info`](Self::strip_debug_info), for one function, which should be loaded.
+    #[doc(alias = "stripDebugInfo")]
+    #[track_caller]
+    pub fn strip_function_debug_info(&mut self, function: Function) -> bool {
+        let mut stripper = Stripper::default();
+        stripper.global(self, function.into());
+        stripper.changed
+    }
+}
+
+#[derive(Default)]
+struct Stripper {
+    changed: bool,
+    lists: HashMap<Attachments, Attachments>,
+    /// Parts of `!llvm.loop` without their locations; `None` if nothing else was in one.
+    loop_parts: HashMap<Node, Option<Node>>,
+}
+
+impl Stripper {
+    fn global(&mut self, module: &mut Module, global: Global) {
+        let attachments = module.global(global).attachments;
+        if module.find_attachment(attachments, AttachmentKind::DBG).is_some() {
+            module.global_mut(global).attachments = module.with_attachment(attachments, AttachmentKind::DBG, None);
+            self.changed = true;
+        }
+        let Some(function) = module.as_function(global).filter(|&f| module.body_state(f) == BodyState::Loaded) else {
+            return;
+        };
+        let mut body = module.body_mut(function);
+        for block in body.view().blocks().collect::<Vec<_>>() {
+            let mut cursor = body.view().first_inst(block).map(|inst| inst.id());
+            while let Some(inst) = cursor {
+                let view = body.view().inst(inst);
+                let (has_records, attachments) = (view.has_records(), view.attachments());
+                self.changed |= has_records || view.location().is_some();
+                cursor = view.next().map(|next| next.id());
+                body.set_location(inst, None);
+                if has_records {
+                    body.retain_records(Position::Before(inst), |_, _| false);
+                }
+                if attachments != Attachments::EMPTY {
+                    let stripped = self.list(&mut body, attachments);
+                    self.changed |= stripped != attachments;
+                    body.set_attachments(inst, stripped);
+                }
+            }
+            body.retain_records(Position::End(block), |_, _| false);
+        }
+    }
+
+    fn list(&mut self, tables: &mut Tables, list: Attachments) -> Attachments {
+        if let Some(&known) = self.lists.get(&list) {
+            return known;
+        }
+        let mut all: SmallVec<[Attachment; 8]> = tables.attachments(list).into();
+        all.retain(|Attachment { kind, node }| match *kind {
+            AttachmentKind::LOOP => self.without_locations(tables, *node).inspect(|&rest| *node = rest).is_some(),
+            AttachmentKind::ASSIGN_ID => false,
+            other => tables.attachment_kind_name(other) != b"heapallocsite",
+        });
+        *self.lists.entry(list).or_insert(tables.attachment_list(&all))
+    }
+
+    fn without_locations(&mut self, tables: &mut Tables, root: Node) -> Option<Node> {
+        let mut pending = vec![(root, false)];
+        while let Some((node, fields_are_done)) = pending.pop() {
+            let view = tables.node(node);
+            if fields_are_done {
+                let rest = self.rebuild(tables, node);
+                self.loop_parts.insert(node, rest);
+            } else if !self.loop_parts.contains_key(&node) {
+                // Until it is done, a cycle sees the node as it is.
+                self.loop_parts.insert(node, (view.kind() != NodeKind::Location).then_some(node));
+                if view.kind() == NodeKind::Tuple {
+                    pending.push((node, true));
+                    pending.extend(view.fields().filter_map(Metadata::as_node).map(|field| (field, false)));
+                }
+            }
+        }
+        self.loop_parts[&root]
+    }
+
+    fn rebuild(&self, tables: &mut Tables, node: Node) -> Option<Node> {
+        let view = tables.node(node);
+        let rest = |field: Metadata| field.as_node().map_or(Some(field), |part| self.loop_parts[&part].map(Into::into));
+        let mut fields: SmallVec<[Metadata; 8]> = view.fields().filter_map(rest).collect();
+        if view.fields().eq(fields.iter().copied()) {
+            return Some(node);
+        }
+        if fields.iter().all(|&field| field == node.into()) {
+            return None;
+        }
+        if !view.is_distinct() {
+            return Some(tables.md_tuple(&fields));
+        }
+        let new = tables.reserve_node();
+        fields.iter_mut().filter(|field| **field == node.into()).for_each(|field| *field = new.into());
+        tables.try_define_node(new, NodeKind::Tuple, true, &fields).or_panic();
+        Some(new)
+    }
+}
