@@ -20,3 +20,6 @@ pub const INPUT_BYTES: usize = u32::MAX as usize;
 
 /// Synchronisation scopes in a module. LLVM has the same bound.
 pub const SYNC_SCOPES: usize = 256;
+
+/// Members of a vector or aggregate that constant folding writes out. An operation on a longer one is not folded.
+pub const FOLDED_MEMBERS: u64 = 1 << 16;

@@ -15,6 +15,7 @@ mod constant;
 mod convention;
 mod each_body;
 mod error;
+mod fold;
 mod global;
 mod inst;
 pub(crate) mod intrinsic;
@@ -23,6 +24,7 @@ pub mod limits;
 mod linkage;
 pub(crate) mod metadata;
 mod module;
+mod module_flags;
 pub(crate) mod spelling;
 mod tables;
 mod types;
@@ -55,6 +57,7 @@ pub use metadata::{
     Node, NodeKind, NodeRef, SubprogramFlags, dwarf,
 };
 pub use module::{BodyLoader, BodyState, LoadError, Module};
+pub use module_flags::{FlagBehavior, ModuleFlag};
 pub use tables::{Str, Tables};
 pub use types::{
     AddressSpace, FloatKind, FunctionType, Lanes, StructType, TargetProperties, TargetType, Type, TypeKind,
