@@ -12,18 +12,31 @@ pub(crate) fn write_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
-/// Writes `bytes` in double quotes, with `\XX` for whatever is not printable ASCII.
-pub(crate) fn write_quoted(out: &mut Vec<u8>, mut bytes: &[u8]) {
-    out.push(b'"');
-    while let Some(at) = bytes.iter().position(|&byte| !matches!(byte, b' '..=b'~') || byte == b'"' || byte == b'\\') {
-        out.extend_from_slice(&bytes[..at]);
-        match bytes[at] {
-            b'\\' => out.extend_from_slice(b"\\\\"),
-            byte => write_escape(out, byte),
-        }
-        bytes = &bytes[at + 1..];
+/// Whether every byte passes the test. It looks at many at a time, and does not stop early.
+#[inline(always)]
+fn all_bytes(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & test(byte));
+    match bytes.last_chunk::<16>() {
+        Some(last) => bytes.as_chunks::<16>().0.iter().fold(all(last), |before, chunk| before & all(chunk)),
+        None => all(bytes),
     }
-    out.extend_from_slice(bytes);
+}
+
+/// Writes `bytes` in double quotes, with `\XX` for whatever is not printable ASCII.
+pub(crate) fn write_quoted(out: &mut Vec<u8>, bytes: &[u8]) {
+    let plain = |byte: u8| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
+    out.push(b'"');
+    if all_bytes(bytes, plain) {
+        out.extend_from_slice(bytes);
+    } else {
+        for &byte in bytes {
+            match byte {
+                _ if plain(byte) => out.push(byte),
+                b'\\' => out.extend_from_slice(b"\\\\"),
+                _ => write_escape(out, byte),
+            }
+        }
+    }
     out.push(b'"');
 }
 
@@ -35,10 +48,8 @@ pub(crate) fn write_escape(out: &mut Vec<u8>, byte: u8) {
 /// Writes a name without its sigil, in quotes if it needs them.
 #[inline]
 pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
-    let plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
-    if name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name.iter().fold(true, |all, byte| all & plain(byte))
-    {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'-' | b'.') | (byte == b'_');
+    if name.first().is_some_and(|first| !first.is_ascii_digit()) && all_bytes(name, plain) {
         out.extend_from_slice(name);
     } else {
         write_quoted(out, name);

@@ -4,4 +4,4 @@ mod parse;
 mod print;
 
 pub use parse::*;
-pub use print::*;
+pub use print::{Printer, write};

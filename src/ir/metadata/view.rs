@@ -106,6 +106,20 @@ impl<'m> NodeRef<'m> {
         self.tables.as_string(self.get(field)).unwrap_or_default()
     }
 
+    /// Gives the fields that LLVM keeps as operands, from its last to its first. Some `NULL` ones are left out.
+    #[inline(always)]
+    pub(crate) fn for_each_operand_backwards(self, mut each: impl FnMut(Ref)) {
+        let kind = self.kind();
+        if kind.is_variadic() {
+            return self.stored.iter().rev().copied().for_each(each);
+        }
+        for &field in kind.operand_order().iter().rev() {
+            if let Some(&operand) = kind.position(field).and_then(|position| self.stored.get(position)) {
+                each(operand);
+            }
+        }
+    }
+
     /// The elements of a `!DIExpression`.
     #[inline]
     pub fn elements(self) -> impl ExactSizeIterator<Item = u64> + DoubleEndedIterator + Clone + use<'m> {

@@ -1,10 +1,106 @@
-//! Writing the text form.
+//! Writing the text form, byte for byte as `llvm-dis` does, and for any IR however broken.
+//!
+//! One walk makes the module's [`Numbering`]. After that, a [`Writer`] can write any function or node by itself.
 
-use std::io;
+mod attribute;
+mod buffer;
+mod constant;
+mod function;
+mod global;
+mod inst;
+mod locals;
+mod metadata;
+mod numbering;
+mod printer;
+mod structs;
+mod writer;
 
-use crate::ir::Module;
+use std::{fmt, io};
 
-/// Writes a module as `llvm-dis` would, in large pieces. It is an error if a body is unloaded.
-pub fn write(_module: &Module, _out: impl io::Write) -> io::Result<()> {
-    Err(io::Error::other("text cannot be written yet"))
+use numbering::Numbering;
+pub use printer::Printer;
+use writer::Writer;
+
+use crate::ir::{BodyState, Module};
+
+/// How much text is gathered before it is handed on. It stays in the processor's cache.
+const PIECE_BYTES: usize = 1 << 17;
+
+/// Writes a module as `llvm-dis` would. It writes in large pieces, so `out` needs no buffer.
+///
+/// The module need not be valid. It is an error if a body is unloaded.
+///
+/// ```
+/// # use irena::{Module, Type};
+/// let mut module = Module::new("");
+/// module.add_function("exit", &[Type::I32], Type::VOID);
+/// let mut text = Vec::new();
+/// irena::text::write(&module, &mut text)?;
+/// assert_eq!(text, b"\ndeclare void @exit(i32)\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[doc(alias = "print", alias = "llvm-dis")]
+pub fn write(module: &Module, mut out: impl io::Write) -> io::Result<()> {
+    if let Some(function) = module.first_unloaded() {
+        let name = module.global_name(function).escape_ascii();
+        let message = format!("the body of @{name} is unloaded: call Module::load_all first");
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+    }
+    write_pieces(module, &mut |piece| out.write_all(piece))
+}
+
+/// Each piece ends with a line.
+fn write_pieces(module: &Module, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+    let numbering = Numbering::of_module(module);
+    let mut pieces = Pieces { writer: Writer::new(module, Some(module), &numbering), take };
+    pieces.writer.out.reserve(8192);
+    pieces.writer.preamble(module);
+    let global = |writer: &mut Writer<'_>, global| {
+        writer.global(global, None);
+        writer.out.push(b'\n');
+    };
+    pieces.section(module.variables(), global)?;
+    pieces.section(module.aliases(), global)?;
+    pieces.section(module.ifuncs(), global)?;
+    for function in module.functions() {
+        let body = (module.body_state(function) == BodyState::Loaded).then(|| module.body(function)).flatten();
+        pieces.section([function], |writer, function| writer.function(function, body))?;
+    }
+    pieces.section(&numbering.groups, |writer, &set| writer.group(set))?;
+    pieces.section(module.all_named_metadata(), |writer, (name, nodes)| writer.named_metadata(name, nodes))?;
+    pieces.section(&numbering.nodes, |writer, &node| {
+        writer.node_definition(node);
+        writer.out.push(b'\n');
+    })?;
+    (pieces.take)(&pieces.writer.out)
+}
+
+struct Pieces<'a, 't> {
+    writer: Writer<'a>,
+    take: &'t mut dyn FnMut(&[u8]) -> io::Result<()>,
+}
+
+impl<'a> Pieces<'a, '_> {
+    /// Writes an empty line and the items, if there are any.
+    fn section<T>(&mut self, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Writer<'a>, T)) -> io::Result<()> {
+        for (position, item) in items.into_iter().enumerate() {
+            if position == 0 {
+                self.writer.out.push(b'\n');
+            }
+            write(&mut self.writer, item);
+            if self.writer.out.len() >= PIECE_BYTES {
+                (self.take)(&self.writer.out)?;
+                self.writer.out.clear();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The module's text. A function whose body is unloaded shows as a `define` without one.
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut take = |piece: &[u8]| f.write_str(&String::from_utf8_lossy(piece)).map_err(io::Error::other);
+        write_pieces(self, &mut take).map_err(|_| fmt::Error)
+    }
 }
