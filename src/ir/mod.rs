@@ -27,6 +27,7 @@ mod module;
 mod module_flags;
 pub(crate) mod spelling;
 mod tables;
+mod triple;
 mod types;
 mod value;
 
@@ -59,6 +60,7 @@ pub use metadata::{
 pub use module::{BodyLoader, BodyState, LoadError, Module};
 pub use module_flags::{FlagBehavior, ModuleFlag};
 pub use tables::{Str, Tables};
+pub use triple::{Arch, Environment, ObjectFormat, Os, Triple};
 pub use types::{
     AddressSpace, FloatKind, FunctionType, Lanes, StructType, TargetProperties, TargetType, Type, TypeKind,
 };

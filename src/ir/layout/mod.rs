@@ -2,6 +2,7 @@
 
 mod parse;
 mod sizes;
+mod targets;
 
 use std::fmt;
 
