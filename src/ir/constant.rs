@@ -288,6 +288,7 @@ impl Tables {
             return Ok(self.leaf(ty, form));
         }
         if !lanes.scalable {
+            ensure!(lanes.min <= limits::SPLAT_LANES, "a splat has at most {} lanes", limits::SPLAT_LANES);
             return self.aggregate(ty, &vec![scalar; lanes.min as usize]);
         }
         let expr = |op, operands| ConstExpr { op, flags: Flags::empty(), operands, in_range: None };

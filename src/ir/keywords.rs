@@ -71,6 +71,13 @@ macro_rules! keyword_flags {
         impl $name {
             /// Each flag with its keyword. Some take several bits, and share them with others.
             pub const KEYWORDS: &[(Self, &str)] = &[$((Self::$flag, $keyword)),*];
+
+            /// The flag that the text form spells so.
+            #[inline]
+            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+                mod spelled { $(pub const $flag: &[u8] = $keyword.as_bytes();)* }
+                match word { $(spelled::$flag => Some(Self::$flag),)* _ => None }
+            }
         }
     };
 }

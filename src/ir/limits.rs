@@ -23,3 +23,6 @@ pub const SYNC_SCOPES: usize = 256;
 
 /// Members of a vector or aggregate that constant folding writes out. An operation on a longer one is not folded.
 pub const FOLDED_MEMBERS: u64 = 1 << 16;
+
+/// Lanes of a fixed vector's `splat`, which is stored lane by lane unless it is zero, `undef` or `poison`.
+pub const SPLAT_LANES: u32 = 1 << 20;

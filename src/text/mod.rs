@@ -3,5 +3,5 @@
 mod parse;
 mod print;
 
-pub use parse::*;
+pub use parse::{ParseError, parse};
 pub use print::{Printer, write};

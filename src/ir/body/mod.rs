@@ -160,6 +160,14 @@ impl<'m> FunctionMut<'m> {
         self.view().type_of(value)
     }
 
+    /// Takes the types of the arguments and result from the function again, for a reader that reserved blocks in the
+    /// body before it knew the function's type.
+    pub(crate) fn adopt_signature(&mut self) {
+        let signature = self.tables.signature(self.tables.global(self.body.function).value_type);
+        self.body.returns = signature.result.raw;
+        self.body.params = signature.params.iter().map(|param| param.raw).collect();
+    }
+
     /// Makes room, so that adding this many instructions and blocks allocates nothing.
     ///
     /// `operands` counts those of instructions that have more than two. Names, attachments and debug records

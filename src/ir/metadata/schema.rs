@@ -66,6 +66,8 @@ pub struct FieldSpec {
     pub ty: FieldType,
     /// Whether the text form must give it.
     pub required: bool,
+    /// Whether the text form may not give it as `null` or as an empty string.
+    pub never_null: bool,
     /// Whether it is printed even when it has its default.
     pub always_printed: bool,
     /// The number that it has when the text form leaves it out. Zero is `NULL`.
@@ -74,11 +76,15 @@ pub struct FieldSpec {
 
 impl FieldSpec {
     const fn new(field: Field, ty: FieldType) -> Self {
-        Self { field, ty, required: false, always_printed: false, default: 0 }
+        Self { field, ty, required: false, never_null: false, always_printed: false, default: 0 }
     }
 
     const fn required(self) -> Self {
         Self { required: true, ..self }
+    }
+
+    const fn never_null(self) -> Self {
+        Self { never_null: true, ..self }
     }
 
     const fn always_printed(self) -> Self {
@@ -157,7 +163,7 @@ node_kinds! {
     Location = "DILocation", 7 {
         Line: U32.always_printed(),
         Column: U16,
-        Scope: Node.required().always_printed(),
+        Scope: Node.required().always_printed().never_null(),
         InlinedAt: Node,
         IsImplicitCode: Bool,
         AtomGroup: U64,
@@ -173,7 +179,7 @@ node_kinds! {
         Header: String,
     } [Header]
     Subrange = "DISubrange", 13 {
-        Count: Bound,
+        Count: Bound.never_null(),
         LowerBound: Bound,
         UpperBound: Bound,
         Stride: Bound,
@@ -298,7 +304,7 @@ node_kinds! {
         Language: LANGUAGE,
         SourceLanguageName: LANGUAGE_NAME,
         SourceLanguageVersion: U32,
-        File: Node.required().always_printed(),
+        File: Node.required().always_printed().never_null(),
         Producer: String,
         IsOptimized: Bool.always_printed(),
         Flags: String,
@@ -341,13 +347,13 @@ node_kinds! {
         KeyInstructions: Bool,
     } [File, Scope, Name, LinkageName, Type, Unit, Declaration, RetainedNodes, ContainingType, TemplateParams, ThrownTypes, Annotations, TargetFuncName]
     LexicalBlock = "DILexicalBlock", 22 {
-        Scope: Node.required().always_printed(),
+        Scope: Node.required().always_printed().never_null(),
         File: Node,
         Line: U32,
         Column: U16,
     } [File, Scope]
     LexicalBlockFile = "DILexicalBlockFile", 23 {
-        Scope: Node.required().always_printed(),
+        Scope: Node.required().always_printed().never_null(),
         File: Node,
         Discriminator: U32.required().always_printed(),
     } [File, Scope]
@@ -386,7 +392,7 @@ node_kinds! {
         Value: Node.required().always_printed(),
     } [Name, Type, Value]
     GlobalVariable = "DIGlobalVariable", 27 {
-        Name: String,
+        Name: String.never_null(),
         LinkageName: String,
         Scope: Node.always_printed(),
         File: Node,
@@ -402,7 +408,7 @@ node_kinds! {
     LocalVariable = "DILocalVariable", 28 {
         Name: String,
         Arg: U16,
-        Scope: Node.required().always_printed(),
+        Scope: Node.required().always_printed().never_null(),
         File: Node,
         Line: U32,
         Type: Node,
@@ -411,7 +417,7 @@ node_kinds! {
         Annotations: Node,
     } [Scope, Name, File, Type, Annotations]
     Label = "DILabel", 40 {
-        Scope: Node.required().always_printed(),
+        Scope: Node.required().always_printed().never_null(),
         Name: String.required(),
         File: Node.required(),
         Line: U32.required().always_printed(),

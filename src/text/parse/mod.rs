@@ -1,35 +1,174 @@
-//! Reading the text form.
+//! Reading the text form, in one pass and without tokens.
+//!
+//! Whatever is named before it is defined gets its slot at the first mention, so nothing is patched afterwards but
+//! attribute groups. Typing rules are those of `ir`; what only the text form can get wrong is checked here.
 
-use std::fmt;
-use std::ops::Range;
+#[macro_use]
+mod error;
 
-use crate::ir::Module;
+mod asm;
+mod attributes;
+mod calls;
+mod constants;
+mod functions;
+mod globals;
+mod instructions;
+mod literals;
+mod locals;
+mod memory;
+mod metadata;
+mod numbered;
+mod scan;
+mod specialised;
+mod summary;
+mod symbols;
+mod top_level;
+mod types;
+mod use_lists;
 
-/// Why text is not a module, and where. It displays as `name:line:column: message`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ParseError {
-    /// The name that the input was given.
-    pub name: String,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column in bytes, from 1.
-    pub column: usize,
-    /// The bytes of the input that are at fault.
-    pub span: Range<usize>,
-    /// The cause.
-    pub message: String,
-}
+pub use error::ParseError;
+use error::{Fault, Parsed};
+use scan::Scanner;
 
-impl fmt::Display for ParseError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}: {}", self.name, self.line, self.column, self.message)
+use crate::ir::{Module, Str, limits};
+
+/// Reads a module from text, and upgrades older forms as LLVM does. It does not verify.
+///
+/// `name` becomes the module's identifier, and errors name it.
+///
+/// ```
+/// let module = irena::text::parse("declare i32 @puts(ptr)", "demo.ll")?;
+/// assert!(module.find_function("puts").is_some());
+///
+/// let error = irena::text::parse("@x = global i32 1.5", "demo.ll").unwrap_err();
+/// assert_eq!(error.to_string(), "demo.ll:1:17: a floating-point constant cannot have type i32");
+/// # Ok::<(), irena::text::ParseError>(())
+/// ```
+#[doc(alias = "parseAssembly", alias = "parseAssemblyString", alias = "parseIR")]
+pub fn parse(source: impl AsRef<[u8]>, name: &str) -> Result<Module, ParseError> {
+    fn parse_bytes(source: &[u8], name: &str) -> Result<Module, ParseError> {
+        Parser::new(source, name).module().map_err(|fault| fault.in_source(source, name))
     }
+    parse_bytes(source.as_ref(), name)
 }
 
-impl std::error::Error for ParseError {}
+/// What follows a `%`, `@` or `$`, or precedes a label's colon.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Name {
+    Named(Str),
+    Numbered(u32),
+}
 
-/// Reads a module from text. It does not verify.
-pub fn parse(_source: impl AsRef<[u8]>, name: &str) -> Result<Module, ParseError> {
-    Err(ParseError { name: name.into(), line: 1, column: 1, span: 0..0, message: "text cannot be read yet".into() })
+struct Parser<'s> {
+    scan: Scanner<'s>,
+    module: Module,
+    /// How deep the type, constant or inline node being read is.
+    depth: u16,
+    types: types::NamedTypes,
+    symbols: symbols::Symbols,
+    attributes: attributes::Groups,
+    nodes: metadata::Nodes,
+    locals: locals::Locals,
+    draft: instructions::Draft,
+    calls: calls::Calls,
+    use_counts: use_lists::UseCounts,
+}
+
+impl<'s> Parser<'s> {
+    fn new(source: &'s [u8], name: &str) -> Self {
+        Self {
+            scan: Scanner::new(source),
+            module: Module::new(name),
+            depth: 0,
+            types: Default::default(),
+            symbols: Default::default(),
+            attributes: Default::default(),
+            nodes: metadata::Nodes::new(source.len()),
+            locals: locals::Locals::new(source.len()),
+            draft: Default::default(),
+            calls: Default::default(),
+            use_counts: Default::default(),
+        }
+    }
+
+    /// Runs `read` one level deeper. All recursion on the input passes through here.
+    #[inline]
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        require!(
+            self.depth < limits::NESTING,
+            self.scan.at(),
+            "types, constants and inline metadata nest more than {} deep",
+            limits::NESTING
+        );
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Reads items separated by commas, perhaps none, and the bracket that closes them.
+    #[inline]
+    fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
+        if self.scan.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.scan.eat(b',') {
+                return self.scan.expect_end_of_list(close);
+            }
+        }
+    }
+
+    /// Reads something in parentheses.
+    #[inline]
+    fn parenthesised<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.scan.expect(b'(')?;
+        let inside = read(self)?;
+        self.scan.expect(b')')?;
+        Ok(inside)
+    }
+
+    /// Reads a string in quotes.
+    fn string(&mut self) -> Parsed<Str> {
+        let bytes = self.scan.string()?;
+        Ok(self.module.intern(bytes))
+    }
+
+    /// Reads a name, whose sigil is next.
+    #[inline(always)]
+    fn name(&mut self) -> Parsed<Name> {
+        match self.scan.number_after_sigil() {
+            Some(number) => Ok(Name::Numbered(number)),
+            None => self.spelled_name().map(Name::Named),
+        }
+    }
+
+    #[inline(never)]
+    fn spelled_name(&mut self) -> Parsed<Str> {
+        let bytes = self.scan.name_after_sigil()?;
+        Ok(self.module.intern(bytes))
+    }
+
+    /// Reads a name that must begin with `sigil`.
+    #[inline]
+    fn name_with(&mut self, sigil: u8, what: &str) -> Parsed<Name> {
+        if self.scan.peek() == sigil { self.name() } else { Err(self.scan.expected(what)) }
+    }
+
+    /// A name as messages show it.
+    fn show(&self, sigil: char, name: Name) -> String {
+        match name {
+            Name::Numbered(number) => format!("{sigil}{number}"),
+            Name::Named(name) => format!("{sigil}{}", String::from_utf8_lossy(self.module.bytes(name))),
+        }
+    }
+
+    /// Of several names that were never defined, LLVM reports the first in this order.
+    fn report_order(&self, name: Name) -> (bool, &[u8], u32) {
+        match name {
+            Name::Named(name) => (false, self.module.bytes(name), 0),
+            Name::Numbered(number) => (true, &[], number),
+        }
+    }
 }

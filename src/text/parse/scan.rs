@@ -1,0 +1,375 @@
+//! A cursor over the input. It always rests on the first byte of a token, or at the end.
+
+use std::borrow::Cow;
+
+use super::{Fault, Parsed};
+
+#[derive(Clone, Copy)]
+pub(super) struct Scanner<'s> {
+    source: &'s [u8],
+    at: usize,
+}
+
+/// Part of a keyword.
+const WORD: u8 = 1;
+/// Part of a name or label without quotes.
+const NAME: u8 = 2;
+/// White space, or what may begin a comment.
+const GAP: u8 = 4;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 128_u8 {
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
+            b'-' | b'$' | b'.' => NAME,
+            0 | b' ' | b'\t' | b'\n' | b'\r' | b';' | b'/' => GAP,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline(always)]
+fn is(class: u8, byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & class != 0
+}
+
+/// A label, without its colon.
+pub(super) enum Label<'s> {
+    Named(Cow<'s, [u8]>),
+    Numbered(u32),
+}
+
+impl<'s> Scanner<'s> {
+    pub(super) fn new(source: &'s [u8]) -> Self {
+        const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+        let mut scanner = Self { source, at: 0 };
+        scanner.move_to(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
+        scanner
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self) -> usize {
+        self.at
+    }
+
+    pub(super) fn is_at_end(&self) -> bool {
+        self.at >= self.source.len()
+    }
+
+    /// All that has not been read.
+    #[inline(always)]
+    pub(super) fn rest(&self) -> &'s [u8] {
+        &self.source[self.at..]
+    }
+
+    /// Zero beyond the end.
+    #[inline(always)]
+    fn byte(&self, at: usize) -> u8 {
+        self.source.get(at).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub(super) fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    #[inline(always)]
+    pub(super) fn peek_ahead(&self, distance: usize) -> u8 {
+        self.byte(self.at + distance)
+    }
+
+    /// Passes a token of this length.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, len: usize) {
+        self.move_to(self.at + len);
+    }
+
+    #[inline(always)]
+    fn move_to(&mut self, mut at: usize) {
+        at += usize::from(self.byte(at) == b' ');
+        self.at = if is(GAP, self.byte(at)) { gap_end(self.source, at) } else { at };
+    }
+
+    #[inline(always)]
+    fn run_end(&self, class: u8, start: usize) -> usize {
+        let mut end = start;
+        while is(class, self.byte(end)) {
+            end += 1;
+        }
+        end
+    }
+
+    #[inline(always)]
+    pub(super) fn eat(&mut self, mark: u8) -> bool {
+        let found = self.peek() == mark;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub(super) fn expect(&mut self, mark: u8) -> Parsed {
+        if self.eat(mark) { Ok(()) } else { Err(self.expected_marks(&[mark])) }
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_end_of_list(&mut self, close: u8) -> Parsed {
+        if self.eat(close) { Ok(()) } else { Err(self.expected_marks(&[b',', close])) }
+    }
+
+    /// Passes exactly these bytes, which must end a token.
+    #[inline(always)]
+    pub(super) fn eat_text(&mut self, text: &str) -> bool {
+        let found = self.rest().starts_with(text.as_bytes());
+        if found {
+            self.advance(text.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub(super) fn sees_word(&self, word: &str) -> bool {
+        self.rest().starts_with(word.as_bytes()) && !is(WORD, self.peek_ahead(word.len()))
+    }
+
+    #[inline(always)]
+    pub(super) fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.sees_word(word);
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_word(&mut self, word: &str) -> Parsed {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_word(word)) }
+    }
+
+    /// The keyword that is next; empty if something else is.
+    #[inline(always)]
+    pub(super) fn peek_word(&self) -> &'s [u8] {
+        &self.source[self.at..self.run_end(WORD, self.at)]
+    }
+
+    /// Passes the next keyword, if `meaning` knows it.
+    #[inline(always)]
+    pub(super) fn eat_keyword<T>(&mut self, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        let found = meaning(word)?;
+        self.advance(word.len());
+        Some(found)
+    }
+
+    #[inline(always)]
+    pub(super) fn keyword<T>(&mut self, what: &str, meaning: impl FnOnce(&[u8]) -> Option<T>) -> Parsed<T> {
+        self.eat_keyword(meaning).ok_or_else(|| self.expected(what))
+    }
+
+    /// Passes one of a few keywords, and returns what it stands for.
+    #[inline]
+    pub(super) fn one_of<T: Copy>(&mut self, what: &str, choices: &[(T, &str)]) -> Parsed<T> {
+        let chosen = choices.iter().find(|(_, keyword)| self.eat_word(keyword));
+        chosen.map(|&(meaning, _)| meaning).ok_or_else(|| self.expected(what))
+    }
+
+    /// The value of the digits that begin at `start`, and their end. `None` unless there are from 1 to 19.
+    #[inline(always)]
+    pub(super) fn digits_ahead(&self, distance: usize) -> Option<(u64, usize)> {
+        let start = self.at + distance;
+        let (mut value, mut end) = (0_u64, start);
+        while let digit @ 0..=9 = self.byte(end).wrapping_sub(b'0') {
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
+            end += 1;
+        }
+        (1..=19).contains(&(end - start)).then_some((value, end - self.at))
+    }
+
+    /// Passes a sigil and the 32-bit number that directly follows it, if one does.
+    #[inline(always)]
+    pub(super) fn number_after_sigil(&mut self) -> Option<u32> {
+        let (value, len) = self.digits_ahead(1)?;
+        let number = u32::try_from(value).ok()?;
+        self.advance(len);
+        Some(number)
+    }
+
+    /// Passes a sigil and a name, in quotes or not.
+    #[inline(always)]
+    pub(super) fn name_after_sigil(&mut self) -> Parsed<Cow<'s, [u8]>> {
+        let start = self.at + 1;
+        let first = self.byte(start);
+        if !is(NAME, first) || first.is_ascii_digit() {
+            return self.quoted_name_after_sigil();
+        }
+        let end = self.run_end(NAME, start + 1);
+        self.move_to(end);
+        Ok(Cow::Borrowed(&self.source[start..end]))
+    }
+
+    #[inline(never)]
+    fn quoted_name_after_sigil(&mut self) -> Parsed<Cow<'s, [u8]>> {
+        let at = self.at;
+        require!(!self.peek_ahead(1).is_ascii_digit(), at, "the number in a name must fit 32 bits");
+        require!(self.peek_ahead(1) == b'"', at, "expected a name or number directly after `{}`", self.peek() as char);
+        self.at += 1;
+        let name = self.string()?;
+        require!(!name.contains(&0), at, "a name cannot contain a NUL byte");
+        Ok(name)
+    }
+
+    /// Whether `!name` is next.
+    #[inline(always)]
+    pub(super) fn sees_metadata_name(&self) -> bool {
+        let first = self.peek_ahead(1);
+        self.peek() == b'!' && (is(NAME, first) || first == b'\\') && !first.is_ascii_digit()
+    }
+
+    /// Passes `!name`.
+    #[inline]
+    pub(super) fn metadata_name(&mut self) -> Parsed<Cow<'s, [u8]>> {
+        if !self.sees_metadata_name() {
+            return Err(self.expected("a metadata name such as `!dbg`"));
+        }
+        let start = self.at + 1;
+        let plain_end = self.run_end(NAME, start);
+        let mut end = plain_end;
+        while self.byte(end) == b'\\' {
+            end = self.run_end(NAME, end + 1);
+        }
+        self.move_to(end);
+        let name = &self.source[start..end];
+        Ok(if end == plain_end { Cow::Borrowed(name) } else { Cow::Owned(unescape(name)) })
+    }
+
+    /// Passes a string in quotes.
+    #[inline]
+    pub(super) fn string(&mut self) -> Parsed<Cow<'s, [u8]>> {
+        if self.peek() != b'"' {
+            return Err(self.expected("a string in quotes"));
+        }
+        let rest = &self.rest()[1..];
+        let unclosed = || fault!(self.at, "this string is never closed");
+        let plain = memchr::memchr2(b'"', b'\\', rest).ok_or_else(unclosed)?;
+        if rest[plain] == b'"' {
+            self.advance(plain + 2);
+            return Ok(Cow::Borrowed(&rest[..plain]));
+        }
+        let len = plain + memchr::memchr(b'"', &rest[plain..]).ok_or_else(unclosed)?;
+        self.advance(len + 2);
+        Ok(Cow::Owned(unescape(&rest[..len])))
+    }
+
+    /// Passes a label and its colon, if one is next.
+    #[inline]
+    pub(super) fn label(&mut self) -> Parsed<Option<Label<'s>>> {
+        let at = self.at;
+        if self.peek() == b'"' {
+            let name = self.string()?;
+            require!(self.eat(b':'), at, "expected a label or an instruction, found a string");
+            require!(!name.contains(&0), at, "a name cannot contain a NUL byte");
+            return Ok(Some(Label::Named(name)));
+        }
+        let name = &self.source[at..self.run_end(NAME, at)];
+        if name.is_empty() || self.peek_ahead(name.len()) != b':' {
+            return Ok(None);
+        }
+        let label = if name.iter().all(u8::is_ascii_digit) {
+            let number = self.digits_ahead(0).and_then(|(value, _)| u32::try_from(value).ok());
+            Label::Numbered(number.ok_or_else(|| fault!(at, "the number in a label must fit 32 bits"))?)
+        } else {
+            Label::Named(Cow::Borrowed(name))
+        };
+        self.advance(name.len() + 1);
+        Ok(Some(label))
+    }
+
+    /// Whether the word that is next only begins a label.
+    pub(super) fn sees_label(&self) -> bool {
+        self.byte(self.run_end(NAME, self.at)) == b':'
+    }
+
+    /// The fault of finding the next token in place of `what`.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn expected(&self, what: &str) -> Fault {
+        const LONGEST_SHOWN: usize = 60;
+        let token = &self.source[self.at..token_end(self.source, self.at).min(self.at + LONGEST_SHOWN)];
+        if self.rest().starts_with(b"/*") {
+            fault!(self.at, "this comment is never closed")
+        } else if token.is_empty() {
+            fault!(self.at, "expected {what}, found the end of the input")
+        } else if token.is_ascii() && !token.iter().any(u8::is_ascii_control) {
+            fault!(self.at, "expected {what}, found `{}`", String::from_utf8_lossy(token))
+        } else {
+            fault!(self.at, "expected {what}, found `{}`", token.escape_ascii())
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn expected_marks(&self, marks: &[u8]) -> Fault {
+        let quoted: Vec<_> = marks.iter().map(|&mark| format!("`{}`", mark as char)).collect();
+        self.expected(&quoted.join(" or "))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn expected_word(&self, word: &str) -> Fault {
+        self.expected(&format!("`{word}`"))
+    }
+}
+
+/// Where the white space and comments at `at` end. A comment that is never closed counts as a token.
+#[inline(never)]
+fn gap_end(source: &[u8], mut at: usize) -> usize {
+    loop {
+        match source.get(at) {
+            Some(b' ') if source[at..].starts_with(b"        ") => at += 8,
+            Some(b' ' | b'\n' | b'\t' | b'\r' | 0) => at += 1,
+            Some(b';') => at = memchr::memchr2(b'\n', b'\r', &source[at..]).map_or(source.len(), |len| at + len),
+            Some(b'/') if source.get(at + 1) == Some(&b'*') => match memchr::memmem::find(&source[at + 2..], b"*/") {
+                Some(len) => at += len + 4,
+                None => return at,
+            },
+            _ => return at,
+        }
+    }
+}
+
+/// Where the token at `at` ends, near enough to show it in a message.
+pub(super) fn token_end(source: &[u8], at: usize) -> usize {
+    let Some((&first, rest)) = source[at..].split_first() else { return at };
+    let has_sigil = b"%@$!#^".contains(&first);
+    let len = match rest {
+        _ if first == b'"' => rest.iter().position(|&byte| byte == b'"').map_or(0, |len| len + 1),
+        [b'"', quoted @ ..] if has_sigil => quoted.iter().position(|&byte| byte == b'"').map_or(0, |len| len + 2),
+        _ if has_sigil || is(NAME, first) => rest.iter().take_while(|&&byte| is(NAME, byte)).count(),
+        _ => rest.iter().take_while(|byte| !first.is_ascii() && !byte.is_ascii()).count(),
+    };
+    at + 1 + len
+}
+
+/// `\\` and `\XX` become a byte. Any other backslash stands for itself.
+fn unescape(mut text: &[u8]) -> Vec<u8> {
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(text.len());
+    loop {
+        let (byte, len) = match *text {
+            [] => return bytes,
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] => match digit(high).zip(digit(low)) {
+                Some((high, low)) => ((high << 4 | low) as u8, 3),
+                None => (b'\\', 1),
+            },
+            [byte, ..] => (byte, 1),
+        };
+        bytes.push(byte);
+        text = &text[len..];
+    }
+}

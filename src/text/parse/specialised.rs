@@ -1,0 +1,271 @@
+//! Specialised nodes such as `!DILocation(...)`, read by their schema.
+
+use num_bigint::Sign;
+
+use super::error::Locate;
+use super::literals::Integer;
+use super::{Parsed, Parser};
+use crate::ir::dwarf::{self, Names};
+use crate::ir::{DebugFlags, Field, FieldSpec, FieldType, Metadata, NodeKind, SubprogramFlags, Type};
+
+/// The node being read.
+struct Draft {
+    kind: NodeKind,
+    /// Where its fields begin among those being read.
+    first: usize,
+    /// A bit for each field that was given, by position. The bits above are for those that the schema does not have.
+    given: u64,
+    /// What the fields that `spFlags` replaced add up to.
+    old_flags: SubprogramFlags,
+    /// An enumerator's value, whose width depends on a field that may follow it.
+    enumerated: Option<Integer>,
+}
+
+/// The fields that the schema does not have, with their kind of node.
+const EXTRA_FIELDS: [(NodeKind, &str); 5] = [
+    (NodeKind::Subprogram, "isLocal"),
+    (NodeKind::Subprogram, "isDefinition"),
+    (NodeKind::Subprogram, "isOptimized"),
+    (NodeKind::Subprogram, "virtuality"),
+    (NodeKind::Generic, "operands"),
+];
+
+impl Draft {
+    fn has(&self, field: Field) -> bool {
+        self.kind.position(field).is_some_and(|position| self.given >> position & 1 != 0)
+    }
+
+    fn place(&self, field: Field) -> usize {
+        self.first + self.kind.position(field).expect("the kind has the field")
+    }
+
+    #[inline(always)]
+    fn note_given(&mut self, bit: usize, name: &[u8], at: usize) -> Parsed {
+        require!(self.given >> bit & 1 == 0, at, "field `{}` is given twice", name.escape_ascii());
+        self.given |= 1 << bit;
+        Ok(())
+    }
+}
+
+impl Parser<'_> {
+    /// Reads `!DIKind(...)`, and adds its fields to those being read.
+    pub(super) fn specialised_node(&mut self, distinct: bool) -> Parsed<NodeKind> {
+        let before = self.scan;
+        self.scan.advance(1);
+        require!(
+            !self.scan.sees_word("DIArgList"),
+            before.at(),
+            "only an operand or a debug record can be a DIArgList"
+        );
+        let kind = self.scan.eat_keyword(NodeKind::from_keyword);
+        let kind = kind.ok_or_else(|| before.expected("a kind of node such as `!DILocation`"))?;
+        self.scan.expect(b'(')?;
+        if kind == NodeKind::Expression {
+            return self.list(b')', Self::expression_element).map(|()| kind);
+        }
+        let (first, specs) = (self.nodes.fields.len(), kind.fields());
+        let mut draft = Draft { kind, first, given: 0, old_flags: SubprogramFlags::DEFINITION, enumerated: None };
+        self.nodes.fields.resize(first + specs.len(), Metadata::NULL);
+        let mut end = self.scan.at();
+        self.list(b')', |parser| parser.named_field(&mut draft).map(|()| end = parser.scan.at()))?;
+        for (position, spec) in specs.iter().enumerate() {
+            if (spec.required || spec.default != 0) && draft.given >> position & 1 == 0 {
+                require!(!spec.required, end, "{kind} needs the field `{}`", spec.field);
+                self.nodes.fields[first + position] = self.module.md_number(spec.default);
+            }
+        }
+        self.settle_fields(&draft, distinct, before.at()).map(|()| kind)
+    }
+
+    fn expression_element(&mut self) -> Parsed {
+        let number = if self.scan.peek() == b'D' {
+            let named = |word: &[u8]| dwarf::OPERATIONS.number(word).or_else(|| dwarf::ENCODINGS.number(word));
+            self.scan.keyword("a DWARF operation or encoding", named)?
+        } else {
+            self.scan.u64()?
+        };
+        self.nodes.fields.push(self.module.md_number(number));
+        Ok(())
+    }
+
+    #[inline]
+    fn named_field(&mut self, draft: &mut Draft) -> Parsed {
+        let (at, name) = (self.scan.at(), self.scan.peek_word());
+        if self.scan.peek_ahead(name.len()) != b':' {
+            return Err(self.scan.expected("a field such as `name:`"));
+        }
+        self.scan.advance(name.len() + 1);
+        let Some(position) = Field::from_keyword(name).and_then(|field| draft.kind.position(field)) else {
+            return self.extra_field(draft, name, at);
+        };
+        draft.note_given(position, name, at)?;
+        self.nodes.fields[draft.first + position] = self.field_value(&draft.kind.fields()[position], draft)?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn field_value(&mut self, spec: &FieldSpec, draft: &mut Draft) -> Parsed<Metadata> {
+        let at = self.scan.at();
+        let value = match spec.ty {
+            FieldType::Unsigned(most) => return self.scan.unsigned_up_to(most).map(|it| self.module.md_number(it)),
+            FieldType::Node => self.field()?,
+            _ => self.rarer_field_value(spec, draft)?,
+        };
+        require!(!(spec.never_null && value.is_null()), at, "field `{}` cannot be null or empty", spec.field);
+        Ok(value)
+    }
+
+    #[inline(never)]
+    fn rarer_field_value(&mut self, spec: &FieldSpec, draft: &mut Draft) -> Parsed<Metadata> {
+        let number = match spec.ty {
+            FieldType::String | FieldType::OptionalString => {
+                let text = self.scan.string()?;
+                let is_null = text.is_empty() && spec.ty == FieldType::String;
+                return Ok(if is_null { Metadata::NULL } else { self.module.md_string(text) });
+            }
+            FieldType::Signed => self.scan.signed_within(i32::MIN.into(), i32::MAX.into())? as u64,
+            FieldType::Bool => self.boolean()?.into(),
+            FieldType::Named(names, most) => self.named_number(names, most, spec.field.keyword())?,
+            FieldType::Flags => self.flag_set(|word| DebugFlags::from_keyword(word).map(|it| it.bits()))?.into(),
+            FieldType::SubprogramFlags => {
+                self.flag_set(|word| SubprogramFlags::from_keyword(word).map(|it| it.bits()))?.into()
+            }
+            FieldType::Size if self.scan.sees_integer() => self.scan.u64()?,
+            FieldType::Size => {
+                let size = self.field()?;
+                let number = size.as_value().filter(|&value| self.module.type_of(value) == Type::I64);
+                let Some(number) = number.and_then(|value| self.module.as_u64(value)) else { return Ok(size) };
+                number
+            }
+            FieldType::Bound | FieldType::ExpressionBound if self.scan.sees_integer() => {
+                // A count of -1 means that it is not known.
+                let is_count = spec.field == Field::Count && draft.kind == NodeKind::Subrange;
+                let bound = self.scan.signed_within(if is_count { -1 } else { i64::MIN }, i64::MAX)?;
+                return Ok(match spec.ty {
+                    FieldType::Bound => self.module.const_int(Type::I64, bound).into(),
+                    _ => self.module.di_expression(&[dwarf::DW_OP_consts, bound as u64]).into(),
+                });
+            }
+            FieldType::Integer if draft.kind == NodeKind::Enumerator => {
+                draft.enumerated = Some(self.scan.integer()?);
+                return Ok(Metadata::NULL);
+            }
+            FieldType::Integer => {
+                let (at, integer) = (self.scan.at(), self.scan.integer()?);
+                return self.integer_field(&integer, 0, at);
+            }
+            FieldType::Optional | FieldType::OptionalEnumKind => {
+                let number = match spec.ty {
+                    FieldType::Optional => self.scan.u32()?.into(),
+                    _ => self.named_number(&dwarf::ENUM_KINDS, dwarf::DW_APPLE_ENUM_KIND_Open, "enumKind")?,
+                };
+                let is_none = spec.field == Field::DwarfAddressSpace && number == u32::MAX.into();
+                return Ok((!is_none).then(|| self.module.const_int(Type::I32, number as i64)).into());
+            }
+            _ => return self.field(),
+        };
+        Ok(self.module.md_number(number))
+    }
+
+    fn boolean(&mut self) -> Parsed<bool> {
+        self.scan.one_of("`true` or `false`", &[(true, "true"), (false, "false")])
+    }
+
+    fn named_number(&mut self, names: &Names, most: u64, field: &str) -> Parsed<u64> {
+        if self.scan.sees_integer() {
+            return self.scan.unsigned_up_to(most);
+        }
+        let number = self.scan.eat_keyword(|word| names.number(word));
+        number.ok_or_else(|| self.scan.expected(&format!("a name or number that `{field}` can have")))
+    }
+
+    /// Names and numbers with `|` between.
+    #[inline]
+    fn flag_set(&mut self, meaning: impl Fn(&[u8]) -> Option<u32>) -> Parsed<u32> {
+        let mut bits = 0;
+        loop {
+            bits |= if self.scan.sees_integer() { self.scan.u32()? } else { self.scan.keyword("a flag", &meaning)? };
+            if !self.scan.eat(b'|') {
+                return Ok(bits);
+            }
+        }
+    }
+
+    /// An integer as wide as it is written, and `extra_bits` more.
+    fn integer_field(&mut self, integer: &Integer, extra_bits: u64, at: usize) -> Parsed<Metadata> {
+        let ty = Type::try_int(integer.width + extra_bits).ok_or_else(|| fault!(at, "this integer is too wide"))?;
+        integer.constant(&mut self.module, ty).map(Metadata::from).at(at)
+    }
+
+    #[inline(never)]
+    fn extra_field(&mut self, draft: &mut Draft, name: &[u8], at: usize) -> Parsed {
+        let index = EXTRA_FIELDS.iter().position(|&(kind, extra)| kind == draft.kind && extra.as_bytes() == name);
+        let index = index.ok_or_else(|| fault!(at, "{} has no field `{}`", draft.kind, name.escape_ascii()))?;
+        draft.note_given(u64::BITS as usize - 1 - index, name, at)?;
+        match name {
+            b"isLocal" => draft.old_flags.set(SubprogramFlags::LOCAL_TO_UNIT, self.boolean()?),
+            b"isDefinition" => draft.old_flags.set(SubprogramFlags::DEFINITION, self.boolean()?),
+            b"isOptimized" => draft.old_flags.set(SubprogramFlags::OPTIMIZED, self.boolean()?),
+            b"virtuality" => {
+                let number =
+                    self.named_number(&dwarf::VIRTUALITIES, dwarf::DW_VIRTUALITY_pure_virtual, "virtuality")?;
+                draft.old_flags |= SubprogramFlags::from_bits_retain(number as u32);
+            }
+            _ => self.operand_fields()?,
+        }
+        Ok(())
+    }
+
+    fn field_number(&self, draft: &Draft, field: Field) -> u64 {
+        self.module.as_number(self.nodes.fields[draft.place(field)]).unwrap_or(0)
+    }
+
+    fn set_field_number(&mut self, draft: &Draft, field: Field, number: u64) {
+        self.nodes.fields[draft.place(field)] = self.module.md_number(number);
+    }
+
+    /// Applies the rules that span several fields.
+    #[inline]
+    fn settle_fields(&mut self, draft: &Draft, distinct: bool, at: usize) -> Parsed {
+        match draft.kind {
+            NodeKind::Location if draft.has(Field::AtomGroup) || draft.has(Field::AtomRank) => {
+                // LLVM keeps the two in one word.
+                self.set_field_number(draft, Field::AtomGroup, self.field_number(draft, Field::AtomGroup) << 3 >> 3);
+                self.set_field_number(draft, Field::AtomRank, self.field_number(draft, Field::AtomRank) & 7);
+            }
+            NodeKind::Subprogram => {
+                if !draft.has(Field::SpFlags) {
+                    self.set_field_number(draft, Field::SpFlags, draft.old_flags.bits().into());
+                }
+                let defines = self.field_number(draft, Field::SpFlags) & u64::from(SubprogramFlags::DEFINITION.bits());
+                require!(distinct || defines == 0, at, "a DISubprogram that is a definition must be `distinct`");
+            }
+            NodeKind::DerivedType if self.field_number(draft, Field::PtrAuthKey) == 0 => {
+                self.nodes.fields.truncate(draft.place(Field::PtrAuthKey));
+            }
+            NodeKind::Enumerator => {
+                let value = draft.enumerated.as_ref().expect("the field is required");
+                let is_unsigned = self.field_number(draft, Field::IsUnsigned) != 0;
+                let sign = value.value.sign();
+                require!(!is_unsigned || sign != Sign::Minus, at, "an unsigned enumerator cannot be negative");
+                let needs_sign_bit = !is_unsigned && sign == Sign::Plus;
+                self.nodes.fields[draft.place(Field::Value)] = self.integer_field(value, needs_sign_bit.into(), at)?;
+            }
+            NodeKind::File => {
+                let agree = draft.has(Field::ChecksumKind) == draft.has(Field::Checksum);
+                require!(agree, at, "`checksumkind` and `checksum` go together");
+            }
+            NodeKind::CompileUnit => {
+                require!(distinct, at, "a DICompileUnit must be `distinct`");
+                let by_name = draft.has(Field::SourceLanguageName);
+                let once = draft.has(Field::Language) != by_name;
+                require!(once, at, "a DICompileUnit needs either `language` or `sourceLanguageName`");
+                let agree = by_name || !draft.has(Field::SourceLanguageVersion);
+                require!(agree, at, "`sourceLanguageVersion` needs `sourceLanguageName`");
+            }
+            NodeKind::AssignId => require!(distinct, at, "a DIAssignID must be `distinct`"),
+            _ => {}
+        }
+        Ok(())
+    }
+}
