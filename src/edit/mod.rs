@@ -3,6 +3,17 @@
 //! Most of it is methods of [`Module`](crate::Module), [`FunctionMut`](crate::ir::FunctionMut) and
 //! [`InstRef`](crate::ir::InstRef). This module has the types that they take and give.
 
+mod blocks;
+mod clone;
+mod cursor;
+mod erase;
+mod kind;
 mod map;
 mod replace;
 mod strip;
+mod users;
+
+pub use clone::ValueMap;
+pub use cursor::Cursor;
+pub use kind::{Call, InstKind};
+pub use users::{StillUsed, User};

@@ -188,6 +188,13 @@ impl Tables {
         if value.raw.is(RefKind::Constant) { self.constant_entry(value).1 } else { &[] }
     }
 
+    /// The `blockaddress` of a block, if it was ever made.
+    pub(crate) fn find_block_address(&self, function: Function, block: Block) -> Option<Value> {
+        let head = Head { ty: self.type_of(function), form: Form::BlockAddress(block), depth: 1 };
+        let number = self.constants.find(head, &[function.into()])?;
+        Some(Value { raw: Ref::new(RefKind::Constant, number), tag: self.tag })
+    }
+
     /// Every constant in the table has a `Ref::index` below this.
     pub(crate) fn constant_bound(&self) -> usize {
         self.constants.len()

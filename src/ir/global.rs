@@ -315,6 +315,7 @@ impl Tables {
     #[inline]
     #[track_caller]
     pub(super) fn global_slot_mut(&mut self, global: Global) -> &mut GlobalSlot {
+        self.holders.note_change(global.raw);
         match self.globals.arena.get_mut(global.raw) {
             Some(slot) if global.tag == self.tag => slot,
             _ => bad_handle("global", global.tag == self.tag),
@@ -454,7 +455,9 @@ impl Tables {
             self.signature(data.value_type);
         }
         let slot = GlobalSlot { data, name: Str::EMPTY, intrinsic: None, has_body: false };
-        Global { raw: self.globals.arena.push(&mut self.globals.order, slot), tag: self.tag }
+        let raw = self.globals.arena.push(&mut self.globals.order, slot);
+        self.holders.note_change(raw);
+        Global { raw, tag: self.tag }
     }
 
     /// Adds an external function. It is a declaration until it gets a body. A name that is taken gets a suffix.

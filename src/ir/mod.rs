@@ -17,6 +17,7 @@ mod each_body;
 mod error;
 mod fold;
 mod global;
+mod holders;
 mod inst;
 pub(crate) mod intrinsic;
 mod layout;

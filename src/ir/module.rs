@@ -255,6 +255,7 @@ impl Module {
     #[inline]
     pub(crate) fn body_mut_in_any_state(&mut self, function: Function) -> FunctionMut<'_> {
         let body = self.bodies[function.index()].as_deref_mut().expect("the function has a body");
+        self.tables.holders.note_change(function.raw);
         FunctionMut::new(&mut self.tables, body, &mut self.body_size)
     }
 

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::attribute::AttrTable;
 use super::constant::ConstantTable;
 use super::global::GlobalTable;
+use super::holders::LazyHolders;
 use super::inst::CallTable;
 use super::intrinsic::DeclarationCache;
 use super::layout::LayoutCache;
@@ -33,6 +34,7 @@ pub struct Tables {
     pub(super) sync_scopes: Interner<Str, ()>,
     pub(super) metadata: MetadataTable,
     pub(super) globals: GlobalTable,
+    pub(super) holders: LazyHolders,
     pub(super) intrinsics: DeclarationCache,
 }
 
@@ -73,6 +75,7 @@ impl Tables {
             sync_scopes: Interner::default(),
             metadata: MetadataTable::default(),
             globals: GlobalTable::new(),
+            holders: LazyHolders::default(),
             intrinsics: DeclarationCache::default(),
         }
     }

@@ -72,7 +72,7 @@ impl<P: Policy> Mapper<'_, P> {
             Constant::Expr(ConstExpr { mut op, flags, operands: old, .. }) => {
                 let (operands, bounds) = operands.split_at(old.len());
                 op.named_type_mut().into_iter().for_each(|named| *named = self.ty(*named));
-                let made = self.ends.target.try_const_expr_unfolded(ConstExpr {
+                let made = self.ends.target.try_const_expr(ConstExpr {
                     op,
                     flags,
                     operands,

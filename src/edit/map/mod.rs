@@ -12,7 +12,7 @@ pub(super) use memo::Memo;
 use smallvec::SmallVec;
 
 use crate::ir::body::Remap;
-use crate::ir::storage::{HashMap, Ref, Tag};
+use crate::ir::storage::{HashMap, Ref, RefKind, Tag};
 use crate::ir::{
     Attachment, Attachments, AttrList, AttrSet, Attribute, BundleShape, CallInfo, CallSite, Error, GlobalData,
     GlobalKind, Metadata, Node, Str, SyncScope, Tables,
@@ -133,6 +133,15 @@ impl<'m, P: Policy> Mapper<'m, P> {
     /// Says what a global becomes, before anything that holds it is mapped. `None` means that it is lost.
     pub(super) fn set_global(&mut self, global: Global, to: Option<Value>) {
         self.globals.set(global.index(), (global, to));
+    }
+
+    /// As [`set_global`](Self::set_global), for a global or a constant of the source's table. Others are ignored.
+    pub(super) fn set_constant(&mut self, old: Value, new: Value) {
+        if let Some(global) = old.as_global() {
+            self.set_global(global, Some(new));
+        } else if old.raw.is(RefKind::Constant) {
+            self.constants.set(old.raw.index(), Some(new));
+        }
     }
 
     /// Says that the blocks of `function` are now those of a body of `to`, which has this tag.

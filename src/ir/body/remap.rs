@@ -1,6 +1,6 @@
 //! One sweep over everything that a body refers to. Cloning, linking, merging and bulk replacement are all this.
 
-use super::{Body, FunctionMut};
+use super::{Body, FunctionMut, FunctionRef};
 use crate::ir::storage::{Ref, RefKind, Tag, Tags};
 use crate::ir::{Attachments, CallSite, Metadata, Op, Str, SyncScope, Type, Value};
 
@@ -103,6 +103,29 @@ impl Body {
         if R::TRANSLATES {
             side.names.remap(|id| map.name(Str::new(id, from)).id);
         }
+    }
+}
+
+impl FunctionRef<'_> {
+    /// Shows `visit` the globals, constants and metadata that the body refers to, some of them many times.
+    #[inline]
+    pub(crate) fn for_each_reference(self, mut visit: impl FnMut(Ref)) {
+        let mut visit = |held: Ref| {
+            if held.is_shared() {
+                visit(held);
+            }
+        };
+        for inst in self.all_insts() {
+            inst.operands().refs.iter().copied().for_each(&mut visit);
+            inst.location().into_iter().for_each(|location| visit(location.raw));
+            self.attachments(inst.attachments()).iter().for_each(|attachment| visit(attachment.node.raw));
+        }
+        let Some(side) = &self.body.side else { return };
+        for (place, record) in side.records.all.iter().enumerate().filter(|(_, record)| record.kind.is_some()) {
+            let extra = side.records.assignment_of(place).map(|at| side.records.assignments[at]);
+            record.fields.into_iter().chain(extra.into_iter().flatten()).for_each(&mut visit);
+        }
+        side.wrapped_places().into_iter().for_each(|place| visit(side.wrapped[place]));
     }
 }
 

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Body, FunctionMut, FunctionRef};
 use crate::ir::inst::InstData;
-use crate::ir::storage::{Column, HashMap, Ref, RefKind};
+use crate::ir::storage::{Column, HashMap, Ref, RefKind, Tag};
 use crate::ir::{Inst, Record, Value};
 
 /// One operand of one instruction.
@@ -44,6 +44,10 @@ pub(super) struct UseLists {
     block_heads: Column<(Ref, LinkId)>,
     other_heads: HashMap<Ref, LinkId>,
     debug: HashMap<Ref, SmallVec<[DebugUse; 2]>>,
+    /// The globals, constants and metadata that have had a use, as they came, for the module's index of holders.
+    shared: Vec<Ref>,
+    /// Tells these lists from others that the body has had.
+    serial: Tag,
 }
 
 impl UseLists {
@@ -55,6 +59,8 @@ impl UseLists {
             block_heads: Column::default(),
             other_heads: HashMap::default(),
             debug: HashMap::default(),
+            shared: Vec::new(),
+            serial: Tag::fresh(),
         };
         lists.links.push(Link::default());
         for (_, block) in body.blocks.iter(body.order.first) {
@@ -87,7 +93,11 @@ impl UseLists {
         match value.kind() {
             RefKind::Inst => self.inst_heads.set(value.slot(), (value, head)),
             RefKind::Block => self.block_heads.set(value.slot(), (value, head)),
-            _ => drop(self.other_heads.insert(value, head)),
+            _ => {
+                if self.other_heads.insert(value, head).is_none() && value.is_shared() {
+                    self.shared.push(value);
+                }
+            }
         }
     }
 
@@ -121,7 +131,11 @@ impl UseLists {
 
     fn add_debug(&mut self, value: Ref, place: DebugUse) {
         if !value.is_none() {
-            self.debug.entry(value).or_default().push(place);
+            let places = self.debug.entry(value).or_default();
+            if places.is_empty() && value.is_shared() {
+                self.shared.push(value);
+            }
+            places.push(place);
         }
     }
 
@@ -251,6 +265,18 @@ impl<'m> FunctionRef<'m> {
         )
     }
 
+    /// Whether a debug record or a metadata operand has the value.
+    pub(crate) fn has_debug_uses(self, value: Value) -> bool {
+        let mut places = self.body.use_lists().debug.get(&value.raw).into_iter().flatten();
+        places.any(|&place| self.body.debug_value(place) == value.raw)
+    }
+
+    /// All that is not local and has been used since the use lists, which the tag stands for, were built.
+    pub(in crate::ir) fn shared_values(self) -> (Tag, &'m [Ref]) {
+        let lists = self.body.use_lists();
+        (lists.serial, &lists.shared)
+    }
+
     /// The debug records whose value or address is `value` itself, in the order in which they were added.
     #[doc(alias = "findDbgUsers")]
     #[track_caller]
@@ -300,15 +326,8 @@ impl FunctionMut<'_> {
         self.body.replace_debug_uses(old.raw, new.raw);
     }
 
-    /// Whether a debug record or a metadata operand has the value.
     #[track_caller]
-    pub(crate) fn has_debug_uses(&self, value: Value) -> bool {
-        let mut places = self.body.use_lists().debug.get(&value.raw).into_iter().flatten();
-        places.any(|&place| self.body.debug_value(place) == value.raw)
-    }
-
-    #[track_caller]
-    pub(super) fn expect_replacement(&self, old: Value, new: Value) {
+    pub(crate) fn expect_replacement(&self, old: Value, new: Value) {
         let (found, expected) = (self.type_of(new), self.type_of(old));
         let show = |ty| self.show_type(ty);
         assert!(found == expected, "the replacement has type {}, expected {}", show(found), show(expected));

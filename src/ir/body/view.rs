@@ -19,7 +19,7 @@ pub struct FunctionRef<'m> {
 
 impl<'m> FunctionRef<'m> {
     #[inline(always)]
-    pub(in crate::ir) fn new(tables: &'m Tables, body: &'m Body) -> Self {
+    pub(crate) fn new(tables: &'m Tables, body: &'m Body) -> Self {
         Self { tables, body }
     }
 

@@ -282,6 +282,7 @@ impl Tables {
     /// The node must not be findable.
     #[inline]
     fn fill_node(&mut self, node: Ref, kind: NodeKind, distinct: bool, fields: &[Ref]) {
+        self.holders.note_change(node);
         let table = &mut self.metadata;
         let identity = if distinct || fields.contains(&node) { Identity::Distinct } else { Identity::Uniqued };
         table.nodes.replace(node.payload(), Head { kind, identity }, fields);

@@ -1,0 +1,160 @@
+//! Erasing what nothing uses any more.
+
+use super::{StillUsed, User};
+use crate::analysis::Cfg;
+use crate::ir::storage::HashSet;
+use crate::ir::{FunctionMut, FunctionRef, Op, Tables};
+use crate::{Block, Global, Inst, Module, Value};
+
+impl FunctionMut<'_> {
+    /// Erases an instruction, unless another uses it. Debug records that have its value get `poison`.
+    ///
+    /// The phis in a terminator's targets stay as they are: see [`remove_incoming`](Self::remove_incoming).
+    #[doc(alias = "eraseFromParent")]
+    #[track_caller]
+    pub fn erase(&mut self, inst: Inst) -> Result<(), StillUsed> {
+        let view = self.view();
+        if !view.type_of(inst).is_void() {
+            if let Some(used) = view.uses(inst).find(|used| used.user != inst) {
+                return Err(StillUsed::new(&view, Some(view), inst.into(), User::Inst(view.id(), used)));
+            }
+            self.poison_debug_uses(inst.into());
+        }
+        self.erase_unchecked(inst);
+        Ok(())
+    }
+
+    /// Puts `new` wherever the function has an instruction's result, and erases that. Panics if their types differ.
+    #[doc(alias = "ReplaceInstWithValue")]
+    #[track_caller]
+    pub fn replace_and_erase(&mut self, inst: Inst, new: impl Into<Value>) {
+        let new = new.into();
+        assert!(new != inst.into(), "an instruction cannot take its own place");
+        self.replace_all_uses(inst, new);
+        self.erase_unchecked(inst);
+    }
+
+    fn poison_debug_uses(&mut self, value: Value) {
+        if self.view().has_debug_uses(value) {
+            let ty = self.type_of(value);
+            let poison = self.const_poison(ty);
+            self.replace_debug_uses(value, poison);
+        }
+    }
+
+    /// Erases a block with its instructions, as [`erase_blocks`](Self::erase_blocks) does.
+    #[doc(alias = "DeleteDeadBlock")]
+    #[track_caller]
+    pub fn erase_block(&mut self, block: Block) -> Result<(), StillUsed> {
+        self.erase_blocks(&[block])
+    }
+
+    /// Erases blocks with their instructions, and takes their edges out of phis.
+    ///
+    /// It is an error if the rest of the function uses one of the blocks or their values, or if it or a global has
+    /// one's `blockaddress`.
+    #[doc(alias = "DeleteDeadBlocks")]
+    #[track_caller]
+    pub fn erase_blocks(&mut self, blocks: &[Block]) -> Result<(), StillUsed> {
+        let going: HashSet<Block> = blocks.iter().copied().collect();
+        let view = self.view();
+        let mut phis = Vec::new();
+        for &block in blocks {
+            if let Some(user) = view.user_of_address(block, |user| going.contains(&user)) {
+                return Err(StillUsed::new(&view, Some(view), block.into(), user));
+            }
+            for value in view.insts(block).map(|inst| inst.value()).chain([block.into()]) {
+                for used in view.uses(value) {
+                    let user = view.inst(used.user);
+                    let is_going = |block: Option<Block>| block.is_some_and(|block| going.contains(&block));
+                    if is_going(Some(user.block())) {
+                        continue;
+                    }
+                    if !matches!(user.op(), Op::Phi(_)) || !is_going(user.operand(used.index | 1).as_block()) {
+                        return Err(StillUsed::new(&view, Some(view), value, User::Inst(view.id(), used)));
+                    }
+                    phis.push(used.user);
+                }
+            }
+        }
+        phis.sort_unstable_by_key(|phi| phi.index());
+        phis.dedup();
+        phis.into_iter().for_each(|phi| self.retain_incoming(phi, |_, source| !going.contains(&source)));
+        for &block in blocks {
+            if self.view().contains(block) {
+                let values: Vec<Value> = self.view().insts(block).map(|inst| inst.value()).collect();
+                values.into_iter().for_each(|value| self.poison_debug_uses(value));
+                self.erase_block_unchecked(block);
+            }
+        }
+        Ok(())
+    }
+
+    /// Erases the blocks that no path from the entry reaches, and returns how many there were.
+    #[doc(alias = "EliminateUnreachableBlocks")]
+    pub fn erase_unreachable_blocks(&mut self) -> Result<usize, StillUsed> {
+        let cfg = Cfg::new(self.view());
+        let unreachable: Vec<Block> = cfg.blocks().iter().copied().filter(|&block| !cfg.is_reachable(block)).collect();
+        self.erase_blocks(&unreachable).map(|()| unreachable.len())
+    }
+}
+
+impl FunctionRef<'_> {
+    /// Few blocks ever have their address taken, so this can afford to search.
+    fn user_of_address(self, block: Block, is_going: impl Fn(Block) -> bool) -> Option<User> {
+        let address = self.find_block_address(self.id(), block)?;
+        let mut seen = HashSet::default();
+        let insts = self.all_insts().filter(|inst| !is_going(inst.block()));
+        for inst in insts {
+            if let Some(index) = inst.operands().position(|operand| holds(&self, operand, address, &mut seen)) {
+                return Some(User::Inst(self.id(), crate::ir::Use { user: inst.id(), index }));
+            }
+        }
+        let mut has_it =
+            |global: Global| self.global(global).operands().any(|operand| holds(&self, operand, address, &mut seen));
+        self.globals().find(|&global| has_it(global)).map(User::Global)
+    }
+}
+
+/// Whether `outer` is `inner` or has it inside. `seen` are the constants that need no second look.
+fn holds(tables: &Tables, outer: Value, inner: Value, seen: &mut HashSet<Value>) -> bool {
+    let operands = tables.constant_operands(outer);
+    outer == inner
+        || (!operands.is_empty() && seen.insert(outer) && operands.iter().any(|&next| holds(tables, next, inner, seen)))
+}
+
+impl Module {
+    /// Erases a global, as [`erase_globals`](Self::erase_globals) does. Erasing many, one by one, stays linear.
+    #[doc(alias = "eraseFromParent")]
+    #[track_caller]
+    pub fn erase_global(&mut self, global: impl Into<Global>) -> Result<(), StillUsed> {
+        self.erase_globals(&[global.into()])
+    }
+
+    /// Erases globals with their bodies, unless an instruction or a global that stays uses one of them.
+    ///
+    /// Metadata that has one gets `null`, and debug records get `poison`. Panics if a body is unloaded.
+    #[track_caller]
+    pub fn erase_globals(&mut self, globals: &[Global]) -> Result<(), StillUsed> {
+        let going: HashSet<Global> = globals.iter().copied().collect();
+        let mut mentions = Vec::new();
+        for &global in globals {
+            for user in self.users_but(global, |holder| going.contains(&holder)) {
+                match user {
+                    User::Inst(function, _) => {
+                        return Err(StillUsed::new(self, self.body(function), global.into(), user));
+                    }
+                    User::Global(_) => return Err(StillUsed::new(self, None, global.into(), user)),
+                    User::Node(_) | User::Debug(_) => mentions.push(user),
+                }
+            }
+        }
+        self.forget_globals(globals, &mentions);
+        for &global in globals {
+            if self.contains_global(global) {
+                self.erase_global_unchecked(global);
+            }
+        }
+        Ok(())
+    }
+}
