@@ -1,13 +1,36 @@
 //! Passes over a module. They use the public API only.
 
+mod global_dce;
+mod internalize;
+mod mem2reg;
 mod pipeline;
 
+pub use global_dce::GlobalDce;
+pub use internalize::Internalize;
+pub use mem2reg::{Mem2Reg, is_promotable, is_promotable_use};
 pub use pipeline::{Outcome, Params, Pass, PassError, Pipeline, PipelineError, Registry};
+
+use crate::Module;
+
+/// `strip-debug`: [`Module::strip_debug_info`] as a pass.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StripDebug;
+
+impl Pass for StripDebug {
+    fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
+        module.strip_debug_info();
+        Ok(Outcome::default())
+    }
+}
 
 impl Registry {
     /// The passes of this crate, under the names that `irena opt` knows them by.
     pub fn builtin() -> Self {
-        let registry = Self::default();
+        let mut registry = Self::default();
+        registry.add("globaldce", |_| Ok(GlobalDce));
+        registry.add("internalize", Internalize::from_params);
+        registry.add("mem2reg", Mem2Reg::from_params);
+        registry.add("strip-debug", |_| Ok(StripDebug));
         registry
     }
 }

@@ -1,0 +1,229 @@
+//! `mem2reg`: stack slots that are only loaded and stored become values and phis.
+//!
+//! One scan finds the slots' accesses, `ssa` finds what each load reads, and one sweep rewrites the body. None of it
+//! needs use lists.
+
+mod debug;
+mod promotable;
+mod ssa;
+
+use promotable::Touch;
+pub use promotable::{is_promotable, is_promotable_use};
+
+use super::{Outcome, Params, Pass, PassError, PipelineError};
+use crate::ir::{AttrKind, AttrPlace, BundleShape, CallInfo, Flags, FunctionMut, FunctionRef, Op, Position};
+use crate::{Block, Inst, Intrinsic, Module, Type, Value};
+
+/// Promotes the [promotable](is_promotable) `alloca`s of entry blocks to values, and keeps variables' debug
+/// information.
+#[doc(alias = "PromotePass", alias = "PromoteMemToReg")]
+#[derive(Default)]
+pub struct Mem2Reg {
+    include_optnone: bool,
+    slots: Vec<Slot>,
+    /// By [`Inst::index`]: a slot's place in `slots`.
+    slot_numbers: Vec<Option<u32>>,
+    /// By slot, then in the preorder of the dominator tree, with unreachable ones last.
+    accesses: Vec<Access>,
+    unsorted: Vec<Access>,
+    ssa: ssa::Ssa,
+    variables: debug::Variables,
+    operands: Vec<Value>,
+}
+
+struct Slot {
+    alloca: Inst,
+    ty: Type,
+    promotable: bool,
+    /// While scanning, how many accesses it has; then where they end.
+    end: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Access {
+    slot: u32,
+    touch: Touch,
+    inst: Inst,
+    block: Block,
+}
+
+impl Mem2Reg {
+    pub(super) fn from_params(params: &mut Params<'_>) -> Result<Self, PipelineError> {
+        Ok(Self { include_optnone: params.flag("optnone").unwrap_or(false), ..Self::default() })
+    }
+
+    /// Promotes the slots of one valid function, even an `optnone` one, and returns how many there were.
+    ///
+    /// Its memory is reused by the next call.
+    pub fn run_on(&mut self, function: &mut FunctionMut<'_>) -> usize {
+        let mut promoted = 0;
+        while self.find_slots(function.view()) {
+            self.ssa.begin(function.view());
+            self.scan(function.view());
+            let count = self.slots.iter().filter(|slot| slot.promotable).count();
+            promoted += count;
+            if count == 0 || !self.promote(function) {
+                break;
+            }
+        }
+        promoted
+    }
+
+    fn find_slots(&mut self, function: FunctionRef<'_>) -> bool {
+        self.slots.clear();
+        self.slots.extend(function.entry().into_iter().flat_map(|entry| function.insts(entry)).filter_map(|inst| {
+            let Op::Alloca(alloca) = inst.op() else { return None };
+            Some(Slot { alloca: inst.id(), ty: alloca.ty, promotable: true, end: 0 })
+        }));
+        self.slot_numbers.clear();
+        self.slot_numbers.resize(self.slots.iter().map(|slot| slot.alloca.index() + 1).max().unwrap_or(0), None);
+        for (slot, number) in self.slots.iter().zip(0..) {
+            self.slot_numbers[slot.alloca.index()] = Some(number);
+        }
+        !self.slots.is_empty()
+    }
+
+    fn scan(&mut self, function: FunctionRef<'_>) {
+        let Self { slots, slot_numbers, accesses, unsorted, ssa, variables, .. } = self;
+        let slot_of = |value: Value| *slot_numbers.get(value.as_inst()?.index())?;
+        unsorted.clear();
+        variables.clear();
+        for block in ssa.blocks() {
+            for inst in function.insts(block) {
+                if inst.has_records() {
+                    variables.note_records(inst, slot_of);
+                }
+                for (index, operand) in inst.operands().enumerate() {
+                    let Some(number) = slot_of(operand) else { continue };
+                    let slot = &mut slots[number as usize];
+                    match slot.promotable.then(|| promotable::touch(inst, index, slot.ty)).flatten() {
+                        Some(touch) => unsorted.push(Access { slot: number, touch, inst: inst.id(), block }),
+                        None => slot.promotable = false,
+                    }
+                }
+            }
+        }
+        unsorted.retain(|access| slots[access.slot as usize].promotable);
+        unsorted.iter().for_each(|access| slots[access.slot as usize].end += 1);
+        slots.iter_mut().fold(0, |start, slot| start + std::mem::replace(&mut slot.end, start));
+        accesses.clone_from(unsorted);
+        for access in unsorted {
+            let end = &mut slots[access.slot as usize].end;
+            accesses[*end] = *access;
+            *end += 1;
+        }
+    }
+
+    /// Each promotable slot with its number and its accesses.
+    fn promotable<'a>(
+        slots: &'a [Slot],
+        accesses: &'a [Access],
+    ) -> impl Iterator<Item = (u32, &'a Slot, &'a [Access])> {
+        let starts = [0].into_iter().chain(slots.iter().map(|slot| slot.end));
+        let all = slots.iter().zip(starts).zip(0..);
+        all.filter(|((slot, _), _)| slot.promotable)
+            .map(|((slot, start), number)| (number, slot, &accesses[start..slot.end]))
+    }
+
+    /// Returns whether one of the slots held the address of another, which may be promotable now.
+    fn promote(&mut self, function: &mut FunctionMut<'_>) -> bool {
+        let Self { slots, slot_numbers, accesses, ssa, variables, operands, .. } = self;
+        for (number, slot, accesses) in Self::promotable(slots, accesses) {
+            ssa.add_slot(function, number, slot, accesses);
+        }
+        ssa.simplify(function);
+        // Last to first, since each goes to the start of its block.
+        for phi in ssa.phi_numbers().rev() {
+            let Some((number, block)) = ssa.needed_phi(phi) else { continue };
+            let slot = &slots[number as usize];
+            operands.clear();
+            operands.extend(ssa.predecessors(block).iter().flat_map(|&source| [Value::NULL, source.into()]));
+            let inst =
+                function.insert_unchecked(Position::Start(block), Op::Phi(slot.ty), Flags::empty(), slot.ty, operands);
+            ssa.set_phi_inst(phi, inst);
+            if let name @ [_, ..] = function.view().name(slot.alloca) {
+                let name = [name, b".", itoa::Buffer::new().format(ssa.phi_version(phi)).as_bytes()].concat();
+                function.set_name(inst, name);
+            }
+        }
+        ssa.fill_phis(function);
+        variables.describe(function, slots, accesses, ssa);
+
+        for remark in accesses.iter().filter(|access| access.touch == Touch::Remark) {
+            withdraw_remark(function, remark.inst, |value| is_promoted(slots, slot_numbers, value));
+        }
+        let mut held_a_slot = false;
+        for &Access { touch, inst, .. } in accesses.iter().filter(|access| access.touch != Touch::Remark) {
+            if touch == Touch::Store {
+                let stored = function.view().inst(inst).operand(0).as_inst();
+                held_a_slot |= stored.is_some_and(|stored| matches!(slot_numbers.get(stored.index()), Some(Some(_))));
+            }
+            function.erase_unchecked(inst);
+        }
+        for slot in slots.iter().filter(|slot| slot.promotable) {
+            let address = function.type_of(slot.alloca);
+            ssa.set_replacement(slot.alloca, function.const_poison(address));
+            function.erase_unchecked(slot.alloca);
+        }
+        function.replace_values(|value| ssa.replacement(value));
+        held_a_slot
+    }
+}
+
+fn is_promoted(slots: &[Slot], slot_numbers: &[Option<u32>], value: Value) -> bool {
+    let number = value.as_inst().and_then(|inst| *slot_numbers.get(inst.index())?);
+    number.is_some_and(|number| slots[number as usize].promotable)
+}
+
+/// Erases a [`Touch::Remark`]; of an assumption, only the bundles that hold an address which is going away.
+fn withdraw_remark(function: &mut FunctionMut<'_>, remark: Inst, is_going: impl Fn(Value) -> bool) {
+    let view = function.view();
+    if !view.contains(remark) {
+        return;
+    }
+    match view.inst(remark).intrinsic() {
+        Some(Intrinsic::ASSUME) => drop_bundles(function, remark, is_going),
+        Some(_) => function.erase_unchecked(remark),
+        None => {
+            while let Some(user) = { function.view().uses(remark).next() }.map(|used| used.user) {
+                match function.view().inst(user).intrinsic() {
+                    Some(Intrinsic::ASSUME) => drop_bundles(function, user, |value| value == remark.into()),
+                    _ => function.erase_unchecked(user),
+                }
+            }
+            function.erase(remark).expect("its users are gone");
+        }
+    }
+}
+
+fn drop_bundles(function: &mut FunctionMut<'_>, call: Inst, is_going: impl Fn(Value) -> bool) {
+    let view = function.view().inst(call);
+    let (op, Some(CallInfo { ty, attributes, convention, .. })) = (view.op(), view.call_info()) else { return };
+    let mut operands: Vec<Value> = view.operands().take(1 + view.args().len()).collect();
+    let mut bundles = Vec::new();
+    for bundle in view.bundles().filter(|bundle| !bundle.operands.clone().any(&is_going)) {
+        bundles.push(BundleShape { tag: bundle.tag, len: bundle.operands.len() as u32 });
+        operands.extend(bundle.operands);
+    }
+    let site = function.call_site(CallInfo { ty, attributes, convention, bundles: &bundles });
+    function.rewrite_unchecked(call, op.with_call_site(site), Flags::empty(), Type::VOID, &operands);
+}
+
+impl Pass for Mem2Reg {
+    fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
+        let include_optnone = self.include_optnone;
+        let skipped = module.for_each_body_with(Self::default, |scratch, mut function| {
+            let attributes = function.attrs_at(function.function(function.view().id()).attributes, AttrPlace::Function);
+            let skip = !include_optnone && function.has_attr(attributes, AttrKind::OptimizeNone);
+            if !skip {
+                scratch.run_on(&mut function);
+            }
+            skip
+        });
+        let mut outcome = Outcome::default();
+        if !skipped.is_empty() && skipped.iter().all(|&skip| skip) {
+            outcome.warnings.push("every function is optnone, so none was changed; use mem2reg<optnone>".into());
+        }
+        Ok(outcome)
+    }
+}
