@@ -2,6 +2,7 @@
 
 mod effects;
 mod kind;
+mod suits;
 
 use std::ops::Range;
 
