@@ -6,6 +6,7 @@
 mod blocks;
 mod clone;
 mod cursor;
+mod each_body;
 mod erase;
 mod kind;
 mod map;

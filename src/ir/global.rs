@@ -262,7 +262,7 @@ impl ArenaKey for GlobalKey {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct GlobalSlot {
+pub(crate) struct GlobalSlot {
     pub data: GlobalData,
     pub name: Str,
     /// What the name says, kept so that asking is free.
@@ -314,7 +314,7 @@ impl Tables {
 
     #[inline]
     #[track_caller]
-    pub(super) fn global_slot_mut(&mut self, global: Global) -> &mut GlobalSlot {
+    pub(crate) fn global_slot_mut(&mut self, global: Global) -> &mut GlobalSlot {
         self.holders.note_change(global.raw);
         match self.globals.arena.get_mut(global.raw) {
             Some(slot) if global.tag == self.tag => slot,
@@ -530,6 +530,7 @@ impl Tables {
                 self.globals.last_suffix += 1;
                 name = self.intern_with_suffix(&stem, separator, self.globals.last_suffix);
             }
+            self.note_wanted_name(name, wanted);
         }
         self.bind_name(global, name, Intrinsic::from_name(self.bytes(name)));
     }

@@ -10,7 +10,7 @@ use super::inst::CallTable;
 use super::intrinsic::DeclarationCache;
 use super::layout::LayoutCache;
 use super::metadata::MetadataTable;
-use super::storage::{Interner, RefKind, Tag, Tags, bad_handle};
+use super::storage::{HashMap, Interner, RefKind, Tag, Tags, bad_handle};
 use super::types::TypeTable;
 use super::{DataLayout, Error, Type, Value};
 
@@ -36,6 +36,8 @@ pub struct Tables {
     pub(super) globals: GlobalTable,
     pub(super) holders: LazyHolders,
     pub(super) intrinsics: DeclarationCache,
+    /// In a fork: for each name that got a suffix, the name that was asked for.
+    pub(super) wanted_names: Option<HashMap<Str, Str>>,
 }
 
 table_handle! {
@@ -77,6 +79,7 @@ impl Tables {
             globals: GlobalTable::new(),
             holders: LazyHolders::default(),
             intrinsics: DeclarationCache::default(),
+            wanted_names: None,
         }
     }
 

@@ -15,5 +15,7 @@ mod link;
 mod parse;
 mod passes;
 mod print;
+#[cfg(feature = "parallel")]
+mod threads;
 mod upgrade;
 mod verify;

@@ -49,6 +49,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let mut pipeline =
         Registry::builtin().parse(&arguments.passes).map_err(|cause| Failure::Usage(cause.to_string()))?;
     arguments.output.check()?;
+    if let Some(threads) = arguments.threads {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).use_current_thread();
+        pool.build_global().map_err(|cause| Failure::Usage(format!("cannot start {threads} threads: {cause}")))?;
+    }
     let name = input::name_of(&arguments.input);
     let mut phase_start = Instant::now();
     let mut end_phase = |phase: &str| {

@@ -151,10 +151,10 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     #[cold]
     fn start_hashing(&mut self, newest: u32) {
         self.reserve(4 * FEW as usize, 0);
-        let few = std::mem::take(&mut self.few);
-        for at in (0..FEW).filter(|at| few >> at & 1 != 0).chain([newest]) {
+        for at in self.few_findable().chain([newest]) {
             self.list_hashed(hash_run(self.entries[at as usize].content(&self.items)), at);
         }
+        self.few = 0;
     }
 
     /// Adds an entry that has an identity: no search by content finds it.
@@ -233,14 +233,25 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         *self = Self { frozen, first, ..Self::default() };
     }
 
-    /// Undoes [`freeze`](Self::freeze). Nothing may have been added to this very copy since.
+    /// Undoes [`freeze`](Self::freeze), and keeps what was added since. It is quick once no clone is left.
     pub(crate) fn thaw(&mut self) {
-        debug_assert!(self.entries.is_empty());
-        *self = Arc::unwrap_or_clone(self.frozen.take().expect("the table is frozen"));
+        let base = Arc::unwrap_or_clone(self.frozen.take().expect("the table is frozen"));
+        let top = std::mem::replace(self, base);
+        for entry in top.entries.iter() {
+            self.add(entry.head, entry.content(&top.items).1);
+        }
+        for at in top.few_findable().chain(top.by_content.iter().copied()) {
+            self.make_findable(top.first + at);
+        }
     }
 
     /// The numbers of the entries above the frozen layer.
-    pub(crate) fn own(&self) -> std::ops::Range<u32> {
+    pub(crate) fn unfrozen(&self) -> std::ops::Range<u32> {
         self.first..self.len() as u32
+    }
+
+    fn few_findable(&self) -> impl Iterator<Item = u32> + use<H, T, S> {
+        let few = self.few;
+        (0..FEW).filter(move |at| few >> at & 1 != 0)
     }
 }

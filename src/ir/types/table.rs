@@ -35,6 +35,19 @@ enum Shape {
     Target { name: Str, ints: u32 },
 }
 
+impl Shape {
+    #[inline(always)]
+    fn class(self) -> u32 {
+        match self {
+            Self::Vector(_) => Class::VECTOR,
+            Self::Array(_) => Class::ARRAY,
+            Self::Literal { .. } | Self::Identified { .. } => Class::STRUCT,
+            Self::Function { .. } => Class::FUNCTION,
+            Self::Target { .. } => Class::TARGET,
+        }
+    }
+}
+
 impl Tables {
     #[inline(always)]
     #[track_caller]
@@ -146,6 +159,11 @@ impl Tables {
         }
     }
 
+    /// The type with this [`Type::index`].
+    pub(crate) fn type_at(&self, index: u32) -> Type {
+        RawType(self.types.entries.head(index).shape.class() << 24 | index).tagged(self.tag)
+    }
+
     /// Every [`Type::index`] is below this.
     pub fn type_bound(&self) -> usize {
         self.types.entries.len()
@@ -167,7 +185,7 @@ impl Tables {
             _ => false,
         };
         ensure!(fits, "invalid vector element type {}", self.show_type(element));
-        self.intern_type(Class::VECTOR, Shape::Vector(lanes), &[element])
+        self.intern_type(Shape::Vector(lanes), &[element])
     }
 
     /// `[len x element]`. Panics where [`try_array_type`](Self::try_array_type) fails.
@@ -181,7 +199,7 @@ impl Tables {
     pub fn try_array_type(&mut self, element: Type, len: u64) -> Result<Type, Error> {
         ensure!(element != Type::X86_AMX, "invalid array element type x86_amx");
         self.admit_members("array element", &[element])?;
-        self.intern_type(Class::ARRAY, Shape::Array(len), &[element])
+        self.intern_type(Shape::Array(len), &[element])
     }
 
     /// The literal struct `{ fields }`. Panics where [`try_struct_type`](Self::try_struct_type) fails.
@@ -194,7 +212,7 @@ impl Tables {
     #[track_caller]
     pub fn try_struct_type(&mut self, fields: &[Type], packed: bool) -> Result<Type, Error> {
         self.admit_members("struct field", fields)?;
-        self.intern_type(Class::STRUCT, Shape::Literal { packed }, fields)
+        self.intern_type(Shape::Literal { packed }, fields)
     }
 
     /// `result (params)`. Panics where [`try_function_type`](Self::try_function_type) fails.
@@ -219,7 +237,7 @@ impl Tables {
             let passable = param.is_first_class() && param != Type::LABEL;
             ensure!(passable, "invalid function parameter type {}", self.show_type(param));
         }
-        self.intern_type(Class::FUNCTION, Shape::Function { result, variadic }, params)
+        self.intern_type(Shape::Function { result, variadic }, params)
     }
 
     /// `target("name", types, ints)`, if the parameters suit the name.
@@ -228,7 +246,7 @@ impl Tables {
         target.check_parameters()?;
         self.note_opaque_members(target.types);
         let shape = Shape::Target { name: self.intern(target.name), ints: self.types.ints.intern((), target.ints) };
-        self.intern_type(Class::TARGET, shape, target.types)
+        self.intern_type(shape, target.types)
     }
 
     /// A new identified struct, opaque until [`set_struct_body`](Self::set_struct_body).
@@ -259,10 +277,12 @@ impl Tables {
             panic!("expected an identified struct, found {}", self.show_type(ty))
         };
         self.types.by_name.remove(&old);
-        let mut free = self.intern(name.as_ref());
+        let wanted = self.intern(name.as_ref());
+        let mut free = wanted;
         while self.types.by_name.contains_key(&free) {
             free = self.intern_with_suffix(name.as_ref(), b".", self.types.last_suffix);
             self.types.last_suffix += 1;
+            self.note_wanted_name(free, wanted);
         }
         if free != Str::EMPTY {
             self.types.by_name.insert(free, ty);
@@ -333,7 +353,7 @@ impl Tables {
 
     #[inline]
     #[track_caller]
-    fn intern_type(&mut self, class: u32, shape: Shape, items: &[Type]) -> Result<Type, Error> {
+    fn intern_type(&mut self, shape: Shape, items: &[Type]) -> Result<Type, Error> {
         let result = if let Shape::Function { result, .. } = &shape { Some(result) } else { None };
         let mut depth = 1;
         for &inner in items.iter().chain(result).filter(|inner| inner.index().is_some()) {
@@ -342,7 +362,7 @@ impl Tables {
         ensure!(depth <= limits::NESTING, "types nest more than {} deep", limits::NESTING);
         ensure!(self.type_bound() < limits::TYPES, "more than {} types", limits::TYPES);
         let number = self.types.entries.intern(Head { shape, depth }, items);
-        Ok(self.new_type(class, number))
+        Ok(self.new_type(shape.class(), number))
     }
 
     #[inline]

@@ -1,0 +1,89 @@
+//! Forks of a module's tables: copies that share all that is there, and keep what they add to themselves.
+
+use std::ops::Range;
+
+use super::body::{Body, BodySize};
+use super::storage::HashMap;
+use super::{Function, FunctionMut, Module, Str, Tables};
+
+/// Does the same to every interner.
+macro_rules! each_interner {
+    ($tables:ident.$method:ident()) => {
+        $tables.strings.$method();
+        $tables.types.entries.$method();
+        $tables.types.ints.$method();
+        $tables.constants.$method();
+        $tables.attributes.sets.$method();
+        $tables.attributes.lists.$method();
+        $tables.calls.$method();
+        $tables.sync_scopes.$method();
+        $tables.metadata.nodes.$method();
+        $tables.metadata.attachments.$method();
+        $tables.metadata.attachment_kinds.$method();
+    };
+}
+
+/// The entries that a fork has added to each table that bodies refer to.
+pub(crate) struct Additions {
+    pub strings: Range<u32>,
+    pub types: Range<u32>,
+    pub constants: Range<u32>,
+    pub call_sites: Range<u32>,
+    pub sync_scopes: Range<u32>,
+    pub nodes: Range<u32>,
+    pub attachments: Range<u32>,
+}
+
+impl Tables {
+    /// Until [`thaw`](Self::thaw), the entries that are there cannot change, and a fork does not copy them.
+    pub(crate) fn freeze(&mut self) {
+        each_interner!(self.freeze());
+    }
+
+    pub(crate) fn thaw(&mut self) {
+        each_interner!(self.thaw());
+    }
+
+    pub(crate) fn fork(&self) -> Self {
+        Self { wanted_names: Some(HashMap::default()), ..self.clone() }
+    }
+
+    pub(crate) fn additions(&self) -> Additions {
+        Additions {
+            strings: self.strings.unfrozen(),
+            types: self.types.entries.unfrozen(),
+            constants: self.constants.unfrozen(),
+            call_sites: self.calls.unfrozen(),
+            sync_scopes: self.sync_scopes.unfrozen(),
+            nodes: self.metadata.nodes.unfrozen(),
+            attachments: self.metadata.attachments.unfrozen(),
+        }
+    }
+
+    pub(super) fn note_wanted_name(&mut self, given: Str, wanted: Str) {
+        if let Some(names) = &mut self.wanted_names {
+            names.insert(given, wanted);
+        }
+    }
+
+    /// The name that was asked for when something in this fork got this one. Its suffix depends on the other forks.
+    pub(crate) fn wanted_name<'m>(&'m self, given: &'m [u8]) -> &'m [u8] {
+        let wanted = self.wanted_names.as_ref().and_then(|names| names.get(&self.find_str(given)?));
+        wanted.map_or(given, |&wanted| self.bytes(wanted))
+    }
+
+    /// Runs `work` on a body of the module that these tables are of, or are a fork of.
+    pub(crate) fn with_body<R>(&mut self, body: &mut Body, work: impl FnOnce(FunctionMut<'_>) -> R) -> R {
+        work(FunctionMut::new(self, body, &mut BodySize::default()))
+    }
+}
+
+impl Module {
+    /// The tables, and the bodies of these different defined functions, all to be changed at once.
+    pub(crate) fn tables_and_bodies(&mut self, functions: &[Function]) -> (&mut Tables, Vec<&mut Body>) {
+        let mut bodies: Vec<Option<&mut Body>> = self.bodies.iter_mut().map(Option::as_deref_mut).collect();
+        functions.iter().for_each(|function| self.tables.holders.note_change(function.raw));
+        let take = |function: &Function| bodies[function.index()].take().expect("each function has a body of its own");
+        (&mut self.tables, functions.iter().map(take).collect())
+    }
+}
