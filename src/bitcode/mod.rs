@@ -6,4 +6,4 @@ mod read;
 mod write;
 
 pub use read::*;
-pub use write::*;
+pub use write::{WriteError, write};

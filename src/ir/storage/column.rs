@@ -28,6 +28,11 @@ impl<T: Copy + Default + PartialEq> Column<T> {
         self.0.get_mut(index).map(std::mem::take).unwrap_or_default()
     }
 
+    /// Empties it and keeps its room.
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
     pub(crate) fn cells_mut(&mut self) -> &mut [T] {
         &mut self.0
     }

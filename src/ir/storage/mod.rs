@@ -6,6 +6,7 @@ mod arena;
 mod column;
 mod interner;
 mod item;
+mod local_map;
 mod reference;
 mod store;
 
@@ -14,6 +15,7 @@ pub(crate) use column::Column;
 pub(crate) use handle::{Tag, Tags, bad_handle};
 pub(crate) use interner::Interner;
 pub(crate) use item::Item;
+pub(crate) use local_map::LocalMap;
 pub(crate) use reference::{Ref, RefKind};
 pub(crate) use store::Inline;
 

@@ -80,6 +80,12 @@ impl Ref {
         self.0 >> PAYLOAD_BITS == kind as u32
     }
 
+    /// How far its kind comes after `first`. For an earlier kind it is very large.
+    #[inline(always)]
+    pub(super) const fn kinds_past(self, first: RefKind) -> usize {
+        (self.0 >> PAYLOAD_BITS).wrapping_sub(first as u32) as usize
+    }
+
     #[inline(always)]
     pub(crate) const fn is_none(self) -> bool {
         self.0 == 0

@@ -51,6 +51,17 @@ impl Class {
 }
 
 impl RawType {
+    /// How many values of [`dense_index`](Self::dense_index) come before those of the type table.
+    pub(crate) const SMALL_SCALARS: usize = (Class::VECTOR << 7) as usize;
+
+    /// A place in a side table, for all types but those with a width or an address space from 128 on.
+    #[inline(always)]
+    pub(crate) const fn dense_index(self) -> Option<usize> {
+        let (class, payload) = (self.0 >> 24, self.0 as usize & 0xff_ffff);
+        let first = if class < Class::VECTOR { (class as usize) << 7 } else { Self::SMALL_SCALARS };
+        if (class >= Class::VECTOR) | (payload < 128) { Some(first + payload) } else { None }
+    }
+
     /// No type. A comparison with it is cheaper than an `Option`.
     pub(crate) const NONE: Self = Self(u32::MAX);
 

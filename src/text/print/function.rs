@@ -14,6 +14,9 @@ impl<'a> Writer<'a> {
         if let Some(own) = self.tables.global(function).as_function() {
             self.attribute_comment(self.tables.attrs_at(own.attributes, AttrPlace::Function));
         }
+        let is_unknown =
+            self.tables.global_name(function).starts_with(b"llvm.") && self.tables.intrinsic_of(function).is_none();
+        self.out.text_if(is_unknown, "; Unknown intrinsic\n");
         let Some(body) = body else {
             self.global(function.into(), None);
             return self.out.push(b'\n');

@@ -1,0 +1,325 @@
+//! A function's block, apart from the records of its instructions.
+
+use super::WriteError;
+use super::abbreviations::{in_attachments, in_function, in_metadata, in_names};
+use super::catalog::Catalog;
+use super::constants::Numbered;
+use super::node::Location;
+use super::stream::Stream;
+use crate::bitcode::codes::{block, function, metadata, sole, value_name};
+use crate::ir::storage::{Column, LocalMap, Ref, RefKind};
+use crate::ir::{
+    ArgList, Attachments, DebugRecord, Error, FunctionRef, InstRef, Node, RecordKind, Str, Type, Value, ensure, invalid,
+};
+use crate::text::Printer;
+
+/// Writes one function after another. It only reads the catalog, and a block that begins at a word boundary ends at
+/// one, so functions can go to streams of their own.
+pub(super) struct FunctionWriter<'a, 'm> {
+    pub catalog: &'a Catalog<'m>,
+    pub out: &'a mut Stream,
+    /// The record being put together.
+    pub record: Vec<u64>,
+    /// Arguments and results by value number, and blocks by their own count.
+    pub locals: LocalMap<Numbered>,
+    /// The number of the first value that is not defined yet.
+    pub next_value: u32,
+    /// The values that the function has as metadata.
+    wrapped_values: Vec<Ref>,
+    /// One more than the place in `wrapped_values`, by how far the value's number is from the module's.
+    wrapped_places: Column<u32>,
+    lists: Vec<ArgList>,
+    /// One more than the place in `lists`, by [`ArgList::index`].
+    list_places: Column<u32>,
+    /// The instructions that have attachments, by their count.
+    attached: Vec<(u32, Attachments)>,
+    named_values: Vec<(u32, Str)>,
+    named_blocks: Vec<(u32, Str)>,
+}
+
+impl<'a, 'm> FunctionWriter<'a, 'm> {
+    pub fn new(catalog: &'a Catalog<'m>, out: &'a mut Stream) -> Self {
+        Self {
+            catalog,
+            out,
+            record: Vec::new(),
+            locals: LocalMap::default(),
+            next_value: 0,
+            wrapped_values: Vec::new(),
+            wrapped_places: Column::default(),
+            lists: Vec::new(),
+            list_places: Column::default(),
+            attached: Vec::new(),
+            named_values: Vec::new(),
+            named_blocks: Vec::new(),
+        }
+    }
+
+    pub fn write(&mut self, body: FunctionRef<'m>) -> Result<(), WriteError> {
+        let module = self.catalog.module;
+        let failed = |cause| WriteError::in_global(module, body.id().into(), cause);
+        let block = self.out.enter(block::FUNCTION, in_function::ID_BITS);
+        let block_count = self.number_values(body).map_err(failed)?;
+        self.out.record(function::BLOCK_COUNT, &[block_count.into()]);
+        self.write_own_metadata(body).map_err(failed)?;
+        self.next_value = self.catalog.values.count() + body.args().len() as u32;
+        let mut last_location = None;
+        for block in body.blocks() {
+            for inst in body.insts(block) {
+                self.inst_with_debug_info(inst, &mut last_location)
+                    .map_err(|cause| failed(invalid!("`{}`: {cause}", Printer::new(module).inst(inst))))?;
+            }
+        }
+        if let Some(users) = self.catalog.values.block_address_users.get(&body.id()) {
+            self.out.record(function::BLOCK_ADDRESS_USERS, users);
+        }
+        self.write_names().map_err(failed)?;
+        self.write_attachments(body);
+        self.out.leave(block);
+        Ok(())
+    }
+
+    /// Numbers values and blocks, and gathers what goes ahead of the instructions and behind them. Returns the
+    /// number of blocks.
+    fn number_values(&mut self, body: FunctionRef<'m>) -> Result<u32, Error> {
+        let signature = body.signature(body.global(body.id()).value_type);
+        let args_fit = body.args().map(|arg| body.type_of(arg)).eq(signature.params.iter().copied());
+        ensure!(args_fit && body.return_type() == signature.result, "its body is for another type than it has");
+        ensure!(body.entry().is_some(), "its body has no blocks");
+        self.locals.reset(body.inst_bound(), body.block_bound(), body.args().len(), Numbered::NONE);
+        self.next_value = self.catalog.values.count();
+        self.wrapped_values.clear();
+        self.attached.clear();
+        self.named_values.clear();
+        self.named_blocks.clear();
+        self.list_places.clear();
+        self.lists.clear();
+        let has_names = body.has_names();
+        for (arg, &ty) in body.args().zip(signature.params) {
+            self.number_value(body, arg, ty, has_names);
+        }
+        let (mut block_count, mut inst_count) = (0, 0);
+        for block in body.blocks() {
+            ensure!(body.terminator(block).is_some(), "a block does not end in a terminator");
+            ensure!(body.trailing_records(block).next().is_none(), "a debug record stands behind a terminator");
+            self.locals.insert(block.raw, Numbered { number: block_count, ty: Type::LABEL.raw });
+            if has_names
+                && let name = body.local_name(block.into())
+                && !name.is_empty()
+            {
+                self.named_blocks.push((block_count, name));
+            }
+            block_count += 1;
+            for inst in body.insts(block) {
+                if !inst.ty().is_void() {
+                    self.number_value(body, inst.value(), inst.ty(), has_names);
+                }
+                if inst.attachments() != Attachments::EMPTY {
+                    self.attached.push((inst_count, inst.attachments()));
+                }
+                inst_count += 1;
+                self.gather_own_metadata(inst);
+            }
+        }
+        Ok(block_count)
+    }
+
+    #[inline(always)]
+    fn number_value(&mut self, body: FunctionRef<'m>, value: Value, ty: Type, has_names: bool) {
+        self.locals.insert(value.raw, Numbered { number: self.next_value, ty: ty.raw });
+        if has_names
+            && let name = body.local_name(value)
+            && !name.is_empty()
+        {
+            self.named_values.push((self.next_value, name));
+        }
+        self.next_value += 1;
+    }
+
+    #[inline(always)]
+    fn gather_own_metadata(&mut self, inst: InstRef<'m>) {
+        if inst.op().call_site().is_some() {
+            for &operand in inst.operands().refs.iter().filter(|operand| operand.is(RefKind::Wrapped)) {
+                self.gather(inst.function(), operand);
+            }
+        }
+        for (_, record) in inst.records() {
+            // A value that is defined by now can be named without metadata.
+            if record.kind != RecordKind::Value || self.locals.get(record.value.raw).is_none() {
+                self.gather(inst.function(), record.value.raw);
+            }
+            if let Some(extra) = record.assignment {
+                self.gather(inst.function(), extra.address.raw);
+            }
+        }
+    }
+
+    fn gather(&mut self, body: FunctionRef<'m>, raw: Ref) {
+        if !raw.is(RefKind::Wrapped) {
+            return self.wrapped_values.extend(raw.is_local().then_some(raw));
+        }
+        let list = ArgList { raw, tag: body.tags().body };
+        self.wrapped_values.extend(body.arg_list(list).refs.iter().filter(|value| value.is_local()));
+        if unwrapped(body, raw) == raw && self.list_places.get(list.index()) == 0 {
+            self.lists.push(list);
+            self.list_places.set(list.index(), self.lists.len() as u32);
+        }
+    }
+
+    /// Writes each value that the function has as metadata, once, and then its argument lists.
+    fn write_own_metadata(&mut self, body: FunctionRef<'m>) -> Result<(), Error> {
+        if self.wrapped_values.is_empty() && self.lists.is_empty() {
+            return Ok(());
+        }
+        let block = self.out.enter(block::METADATA, in_metadata::ID_BITS);
+        self.wrapped_places.clear();
+        let mut count = 0;
+        for place in 0..self.wrapped_values.len() {
+            let value = self.value(self.wrapped_values[place]).map_err(|cause| invalid!("in metadata, {cause}"))?;
+            let own_number = (value.number - self.catalog.values.count()) as usize;
+            if self.wrapped_places.get(own_number) == 0 {
+                count += 1;
+                self.wrapped_places.set(own_number, count);
+                self.out.abbreviated(in_metadata::VALUE, &[self.type_number(value), value.number.into()]);
+            }
+        }
+        self.wrapped_values.truncate(count as usize);
+        for place in 0..self.lists.len() {
+            self.record.clear();
+            for value in body.arg_list(self.lists[place]) {
+                ensure!(value.kind() != crate::ir::ValueKind::Metadata, "an argument list holds metadata");
+                self.record.push(self.metadata_number(body, value.raw)?);
+            }
+            self.out.record(metadata::ARG_LIST, &self.record);
+        }
+        self.out.leave(block);
+        Ok(())
+    }
+
+    /// The number of any metadata that the function mentions.
+    pub fn metadata_number(&self, body: FunctionRef<'m>, raw: Ref) -> Result<u64, Error> {
+        let (shared, raw) = (&self.catalog.metadata, unwrapped(body, raw));
+        let own_place = if raw.is(RefKind::Wrapped) {
+            self.wrapped_values.len() as u32 + self.list_places.get(raw.index())
+        } else if raw.is_local() {
+            self.wrapped_places.get((self.value(raw)?.number - self.catalog.values.count()) as usize)
+        } else {
+            return shared.reference(raw)?.checked_sub(1).ok_or_else(|| invalid!("it has null where metadata belongs"));
+        };
+        Ok(shared.count() + u64::from(own_place) - 1)
+    }
+
+    /// In a file, the location and the debug records ahead of an instruction come behind it.
+    #[inline(always)]
+    fn inst_with_debug_info(&mut self, inst: InstRef<'m>, last_location: &mut Option<Node>) -> Result<(), Error> {
+        self.inst(inst)?;
+        self.next_value += u32::from(!inst.ty().is_void());
+        match inst.location() {
+            None => {}
+            same if same == *last_location => self.out.abbreviated(in_function::SAME_LOCATION, &[]),
+            Some(location) => {
+                self.location(location)?;
+                *last_location = Some(location);
+            }
+        }
+        for (_, record) in inst.records() {
+            self.debug_record(inst.function(), &record).map_err(|cause| invalid!("in a debug record, {cause}"))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn location(&mut self, location: Node) -> Result<(), Error> {
+        let Location { line, column, scope, inlined_at, rest } =
+            self.catalog.location(self.catalog.tables().node(location))?;
+        let record = [line, column, scope, inlined_at, rest[0], rest[1], rest[2]];
+        match (inlined_at, rest) {
+            (0, [0, 0, 0]) => self.out.abbreviated(in_function::LOCATION, &record),
+            (_, [0, 0, 0]) => self.out.abbreviated(in_function::INLINED_LOCATION, &record),
+            _ => self.out.abbreviated(in_function::ATOM_LOCATION, &record),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn debug_record(&mut self, body: FunctionRef<'m>, record: &DebugRecord) -> Result<(), Error> {
+        let (shared, code) = (&self.catalog.metadata, record.kind.code() as u32);
+        let (location, variable) = (shared.node(record.location.raw)?, shared.node(record.variable.raw)?);
+        if record.kind == RecordKind::Label {
+            self.out.record(code, &[location, variable]);
+            return Ok(());
+        }
+        let expression = shared.node(record.expression.raw)?;
+        if record.kind == RecordKind::Value
+            && record.value.as_value().is_some()
+            && let value = self.value(record.value.raw)?
+            && value.number < self.next_value
+        {
+            let distance = (self.next_value - value.number).into();
+            self.out.abbreviated(in_function::DEBUG_VALUE, &[location, variable, expression, distance]);
+            return Ok(());
+        }
+        let value = self.metadata_number(body, record.value.raw)?;
+        match (record.kind, record.assignment) {
+            (_, Some(extra)) => {
+                let (id, address_expression) = (shared.node(extra.id.raw)?, shared.node(extra.address_expression.raw)?);
+                let address = self.metadata_number(body, extra.address.raw)?;
+                self.out.record(code, &[location, variable, expression, value, id, address_expression, address]);
+            }
+            (RecordKind::Declare, _) => {
+                self.out.abbreviated(in_function::DEBUG_DECLARE, &[location, variable, expression, value]);
+            }
+            _ => self.out.record(code, &[location, variable, expression, value]),
+        }
+        Ok(())
+    }
+
+    fn write_names(&mut self) -> Result<(), Error> {
+        if self.named_values.is_empty() && self.named_blocks.is_empty() {
+            return Ok(());
+        }
+        let (tables, out) = (self.catalog.tables(), &mut *self.out);
+        let block = out.enter(block::VALUE_NAMES, in_names::ID_BITS);
+        for (names, is_block) in [(&self.named_values, false), (&self.named_blocks, true)] {
+            for &(number, name) in names {
+                let (number, name) = ([number.into()], tables.bytes(name));
+                if name.iter().all(|&byte| byte as i8 > 0) {
+                    out.with_text(if is_block { in_names::ASCII_BLOCK } else { in_names::ASCII_VALUE }, &number, name);
+                } else {
+                    ensure!(!name.contains(&0), "the name \"{}\" has a zero byte", name.escape_ascii());
+                    out.text_record(if is_block { value_name::BLOCK } else { value_name::VALUE }, &number, name);
+                }
+            }
+        }
+        out.leave(block);
+        Ok(())
+    }
+
+    fn write_attachments(&mut self, body: FunctionRef<'m>) {
+        let own = body.global(body.id()).attachments;
+        if own == Attachments::EMPTY && self.attached.is_empty() {
+            return;
+        }
+        let Self { catalog, out, record, attached, .. } = self;
+        let block = out.enter(block::ATTACHMENTS, in_attachments::ID_BITS);
+        if own != Attachments::EMPTY {
+            record.clear();
+            catalog.push_attachments(record, own);
+            out.record(sole::ATTACHMENT, record);
+        }
+        for &(inst, list) in attached.iter() {
+            record.clear();
+            record.push(inst.into());
+            catalog.push_attachments(record, list);
+            out.abbreviated(in_attachments::ONE, record);
+        }
+        out.leave(block);
+    }
+}
+
+/// The value inside an operand such as `metadata i32 %x`. Any other metadata is itself.
+#[inline]
+fn unwrapped(body: FunctionRef<'_>, raw: Ref) -> Ref {
+    let inner = raw.is(RefKind::Wrapped).then(|| body.as_metadata(Value { raw, tag: body.tags().body }));
+    inner.flatten().map_or(raw, |inner| inner.raw)
+}
