@@ -2,7 +2,7 @@
 
 use super::rewrite::Rewrite;
 use super::rule::Arg::{All, At, Bfloats, False};
-use super::rule::{Rule, adapt, convert, expand, lower, rename};
+use super::rule::{Quirk, Rule, adapt, convert, expand, lower, rename};
 use crate::ir::{CastOp, Constant, Intrinsic, Lanes, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
@@ -40,10 +40,7 @@ pub(super) const RULES: &[Rule] = &[
     expand("aarch64.sve.ld4.*", |call| load_tuple(call, 4)),
     expand("aarch64.sve.tuple.{create2,create3,create4}.*", create_tuple),
     expand("aarch64.sve.tuple.get.*", get_part),
-    expand("aarch64.sve.tuple.set.*", |call| {
-        let tuple = set_part(call, call.arg(0)?, call.number(1)?, call.arg(2)?)?;
-        Some(call.take_name(tuple))
-    }),
+    expand("aarch64.sve.tuple.set.*", replace_part).with(Quirk::DeclaredLate),
 ];
 
 /// A predicate of 64-bit lanes had four elements, and now has two.
@@ -93,6 +90,11 @@ fn get_part(call: &mut Rewrite<'_>) -> Option<Value> {
 fn set_part(call: &mut Rewrite<'_>, tuple: Value, index: u64, part: Value) -> Option<Value> {
     let lane = first_lane(call, call.type_of(part), index)?;
     call.call_intrinsic(Intrinsic::VECTOR_INSERT, None, &[tuple, part, lane])
+}
+
+fn replace_part(call: &mut Rewrite<'_>) -> Option<Value> {
+    let tuple = set_part(call, call.arg(0)?, call.number(1)?, call.arg(2)?)?;
+    Some(call.take_name(tuple))
 }
 
 fn join_parts(

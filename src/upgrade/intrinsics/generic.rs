@@ -2,14 +2,14 @@
 
 use super::rewrite::{NO_RESULT, Rewrite};
 use super::rule::Arg::{All, At, False, NoToken, NullLike};
-use super::rule::{Rule, adapt, convert, expand, lower, rename};
+use super::rule::{Quirk, Rule, adapt, convert, expand, lower, rename};
 use crate::ir::{
     Align, AttrKind, AttrList, AttrPlace, AttrSet, CastOp, Constant, DebugRecord, FunctionRef, Intrinsic, Metadata,
     NodeKind, Op, Position, RecordKind, Type, Value, dwarf, limits,
 };
 
 pub(super) const RULES: &[Rule] = &[
-    lower("lifetime.{start,end}.*", "", &[]).arity(2).built_by(lifetime).leaving_size_overload(),
+    lower("lifetime.{start,end}.*", "", &[]).arity(2).built_by(lifetime).with(Quirk::SizeOverload),
     adapt("{memcpy,memmove,memset}.*", "", &[At(0), At(1), At(2), At(4)]).arity(5).built_by(aligned_memory),
     adapt("masked.{load,gather}.*", "", &[At(0), At(2), At(3)]).arity(4).built_by(|call| aligned_masked(call, 0)),
     adapt("masked.{store,scatter}.*", "", &[At(0), At(1), At(3)]).arity(4).built_by(|call| aligned_masked(call, 1)),
@@ -176,6 +176,7 @@ pub(super) fn repack_results(call: &mut Rewrite<'_>) -> Option<Value> {
 
 /// The same call of an intrinsic in place of a runtime function, if no cast is needed.
 pub(super) fn runtime_call(call: &mut Rewrite<'_>) -> Option<Value> {
+    call.old().called_function()?;
     let args: Vec<Value> = call.old().args().collect();
     let callee = call.callee(&args)?;
     let signature = call.signature(call.global(callee).value_type);

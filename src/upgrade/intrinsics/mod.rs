@@ -15,7 +15,7 @@ mod x86;
 
 use order::{Declarations, Rank};
 use rewrite::Build;
-use rule::{Arg, Old, Rule};
+use rule::{Arg, Old, Quirk, Rule};
 
 use super::BadCallee;
 use crate::ir::storage::{Column, Ref, RefKind};
@@ -63,13 +63,11 @@ pub(super) struct Plan {
     /// By `Global::index`: one more than the place in `retired`.
     places: Column<u32>,
     declarations: Declarations,
-    /// Whether to follow LLVM's text reader, which takes one declaration at a time, from its last call to its first.
-    by_declaration: bool,
 }
 
 impl Plan {
     pub(super) fn for_text(module: &mut Module, undeclared: &[Global]) -> Result<Self, BadCallee> {
-        let mut plan = Self { by_declaration: true, ..Self::default() };
+        let mut plan = Self::default();
         let successors = survey(module, undeclared, &mut plan.declarations);
         plan.declare_called(module, undeclared)?;
         plan.retire_all(module, successors);
@@ -91,7 +89,7 @@ impl Plan {
         }
     }
 
-    fn retire(&mut self, module: &mut Module, function: Function, successor: Successor, rank: Rank) {
+    fn retire(&mut self, module: &mut Module, function: Function, successor: Successor, mut rank: Rank) {
         let recipe = match successor {
             Successor::Record(kind) => Recipe::Record(kind),
             Successor::Renamed(intrinsic, overloads) => {
@@ -103,8 +101,12 @@ impl Plan {
                 Recipe::Redirect(new)
             }
             Successor::Rebuilt(rule, intrinsic, overloads) => {
-                if let Some(intrinsic) = intrinsic.filter(|_| rule.leaves_size_overload) {
-                    self.declarations.add_size_overload(module, function, intrinsic, rank);
+                match (rule.quirk, intrinsic) {
+                    (Some(Quirk::SizeOverload), Some(new)) => {
+                        self.declarations.add_size_overload(module, function, new, rank)
+                    }
+                    (Some(Quirk::DeclaredLate), _) => rank = rank.late(),
+                    _ => {}
                 }
                 let callee = intrinsic.zip(overloads);
                 let callee = callee.and_then(|(new, overloads)| self.declarations.claim(module, new, &overloads, rank));

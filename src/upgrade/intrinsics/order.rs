@@ -3,34 +3,51 @@
 use crate::ir::storage::{HashMap, HashSet};
 use crate::ir::{Function, Intrinsic, Module, Tables, Type};
 
-/// The turn in which LLVM deals with one name or declaration.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Rank(u32);
+/// When LLVM deals with a call: by the turn of its name or declaration, then by its place among the calls of that.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    /// Whether it waits until every declaration of the input has had its turn.
+    is_late: bool,
+    turn: u32,
+    call: i64,
+}
+
+impl Rank {
+    pub(super) fn late(self) -> Self {
+        Self { is_late: true, ..self }
+    }
+
+    /// For the call with this number, counted through the module. Those that follow the declaration are taken
+    /// backwards, and ahead of the others.
+    pub(super) fn of_call(self, number: i64, follows_declaration: bool) -> Self {
+        Self { call: if follows_declaration { -number } else { number }, ..self }
+    }
+}
 
 /// The declarations that the upgrade has added. One sweep serves all turns, so they are put in order afterwards.
 #[derive(Default)]
 pub(super) struct Declarations {
-    /// For each, the earliest turn that needs it, and when in the sweep that turn first asked.
+    /// For each, the earliest rank that needs it, and when in the sweep that first asked.
     added: HashMap<Function, (Rank, usize)>,
     /// The declarations of intrinsics that the input has. They stay where they are.
     pub existing: HashSet<Function>,
     requests: usize,
-    last_rank: Rank,
+    turns: u32,
     /// The one turn of all that bodies ask for, if they are not taken declaration by declaration.
     pub rank_of_bodies: Option<Rank>,
 }
 
 impl Declarations {
     pub(super) fn next_rank(&mut self) -> Rank {
-        self.last_rank.0 += 1;
-        self.last_rank
+        self.turns += 1;
+        Rank { is_late: false, turn: self.turns, call: i64::MIN }
     }
 
     pub(super) fn is_new(&self, function: Function) -> bool {
         self.added.contains_key(&function)
     }
 
-    /// Notes that this turn needs the declaration.
+    /// Notes that this rank needs the declaration.
     fn request(&mut self, function: Function, rank: Rank) -> Function {
         if !self.existing.contains(&function) {
             self.requests += 1;
@@ -69,7 +86,7 @@ impl Declarations {
         Some(self.request(module.try_declare_intrinsic(new, types).ok()?, rank))
     }
 
-    /// Declares a lifetime marker as if it were overloaded on the size that `old` takes. LLVM leaves that behind.
+    /// See `Quirk::SizeOverload`.
     pub(super) fn add_size_overload(&mut self, tables: &mut Tables, old: Function, new: Intrinsic, rank: Rank) {
         if let Some(&size) = tables.signature(tables.global(old).value_type).params.first()
             && let Ok(ty) = tables.try_function_type(&[size], Type::VOID, false)

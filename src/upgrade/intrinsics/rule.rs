@@ -42,7 +42,16 @@ pub(super) struct Rule {
     arity: Option<usize>,
     pub args: &'static [Arg],
     pub build: Build,
-    pub leaves_size_overload: bool,
+    pub quirk: Option<Quirk>,
+}
+
+/// An accident of LLVM's upgrade that shows in the module.
+#[derive(Clone, Copy)]
+pub(super) enum Quirk {
+    /// An unused declaration is left, as if the intrinsic were overloaded on the type of the old first parameter.
+    SizeOverload,
+    /// The new declaration comes behind those of all other upgrades.
+    DeclaredLate,
 }
 
 /// Only the callee changes, to an intrinsic of the same type.
@@ -52,7 +61,7 @@ pub(super) const fn rename(old: &'static str, new: &'static str) -> Rule {
 
 /// A new call, with the old one's name but not its attributes, flags or metadata. The types must fit as they are.
 pub(super) const fn adapt(old: &'static str, new: &'static str, args: &'static [Arg]) -> Rule {
-    Rule { old, new, kind: Kind::Adapt, arity: None, args, build: rewrite::named_call, leaves_size_overload: false }
+    Rule { old, new, kind: Kind::Adapt, arity: None, args, build: rewrite::named_call, quirk: None }
 }
 
 /// As [`adapt`], with casts of arguments and result where the types differ.
@@ -81,9 +90,8 @@ impl Rule {
         Self { build, ..self }
     }
 
-    /// See `Declarations::add_size_overload`.
-    pub(super) const fn leaving_size_overload(self) -> Self {
-        Self { leaves_size_overload: true, ..self }
+    pub(super) const fn with(self, quirk: Quirk) -> Self {
+        Self { quirk: Some(quirk), ..self }
     }
 }
 
@@ -136,14 +144,11 @@ impl<'n> Old<'n> {
     }
 
     fn record_kind(&self, tables: &Tables, short: &str) -> Option<RecordKind> {
-        let FunctionType { result: Type::VOID, params, variadic: false } = tables.signature(self.ty) else {
-            return None;
-        };
-        match (short.strip_prefix("dbg.")?, params.len()) {
-            ("value", 3) => Some(RecordKind::Value),
-            ("declare", 3) => Some(RecordKind::Declare),
-            ("assign", 6) => Some(RecordKind::Assign),
-            ("label", 1) => Some(RecordKind::Label),
+        match short.strip_prefix("dbg.")? {
+            "value" if tables.signature(self.ty).params.len() != 4 => Some(RecordKind::Value),
+            "declare" => Some(RecordKind::Declare),
+            "assign" => Some(RecordKind::Assign),
+            "label" => Some(RecordKind::Label),
             _ => None,
         }
     }
@@ -157,7 +162,7 @@ impl<'n> Old<'n> {
     fn follow(&self, tables: &mut Tables, rule: &'static Rule, short: &str) -> Option<Successor> {
         let suffixes = matching(rule.old, short)?;
         let signature = tables.signature(self.ty);
-        if signature.variadic || rule.arity.is_some_and(|arity| arity != signature.params.len()) {
+        if rule.arity.is_some_and(|arity| arity != signature.params.len()) {
             return None;
         }
         if rule.kind == Kind::Expand {
@@ -173,13 +178,13 @@ impl<'n> Old<'n> {
             let is_current = self.fitting.is_some_and(|(own, overloads)| self.is(tables, own, &overloads));
             return (!is_current).then_some(Successor::Rebuilt(rule, Some(intrinsic), None));
         }
-        let (result, args) = (signature.result, self.arg_types(tables, rule.args)?);
+        let (result, variadic, args) = (signature.result, signature.variadic, self.arg_types(tables, rule.args)?);
         let overloads = tables.deduce_overloads(intrinsic, intrinsic.is_overloaded().then_some(result), &args)?;
         let new = tables.try_intrinsic_type(intrinsic, &overloads).ok()?;
         let new = tables.signature(new);
         let fits = match rule.kind {
             Kind::Convert => new.params.len() == args.len(),
-            _ => new.params == &args[..] && new.result == result,
+            _ => new == FunctionType { result, params: &args, variadic },
         };
         (fits && !self.is(tables, intrinsic, &overloads)).then_some(match rule.kind {
             Kind::Rename => Successor::Renamed(intrinsic, overloads),
