@@ -92,7 +92,7 @@ static std::vector<Row> parse(std::istream &text) {
 
 static void show(Plan plan) {
   for (const Row &row : drain(std::move(plan))) {
-    for (auto &[name, cell] : row) std::visit([&](const auto &value) { std::cout << name << '=' << value << ' '; }, cell);
+    for (auto &entry : row) std::visit([&](const auto &value) { std::cout << entry.first << '=' << value << ' '; }, entry.second);
     std::cout << '\n';
   }
 }
