@@ -56,8 +56,12 @@ impl Variables {
         for mention in &self.0 {
             let slot = &slots[mention.slot as usize];
             if let Some(template) = Template::new(function, slot, mention.fields) {
-                templates.push((mention.slot, template));
-                obsolete.push((mention.before, mention.record));
+                // A variable that is never set keeps its record, so that a debugger still knows of it.
+                let start = mention.slot.checked_sub(1).map_or(0, |previous| slots[previous as usize].end);
+                if accesses[start..slot.end].iter().any(|access| access.touch == Touch::Store) {
+                    templates.push((mention.slot, template));
+                    obsolete.push((mention.before, mention.record));
+                }
             } else if mention.fields.assignment.is_some() {
                 function.set_record(
                     mention.record,
