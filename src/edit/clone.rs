@@ -174,7 +174,7 @@ impl Module {
         let successor = self.find_attachment(attachments, AttachmentKind::DBG);
         let mut mapper = self.scope_mapper(source, successor);
         let constants = map.0.iter().map(|(&old, &new)| (old, new)).chain(addresses.iter().copied());
-        constants.filter(|(_, new)| new.is_constant()).for_each(|(old, new)| mapper.set_constant(old, new));
+        constants.filter(|(_, new)| new.is_constant()).for_each(|(old, new)| mapper.set_constant(old, Some(new)));
         draft.remap(tag, tag, &mut mapper);
         let subprogram = mapper.policy.subprogram.map(|subprogram| mapper.node(subprogram));
         let personality = from.personality.map(|personality| mapper.value(personality));

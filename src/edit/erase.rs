@@ -137,7 +137,7 @@ impl Module {
     #[track_caller]
     pub fn erase_globals(&mut self, globals: &[Global]) -> Result<(), StillUsed> {
         let going: HashSet<Global> = globals.iter().copied().collect();
-        let mut mentions = Vec::new();
+        let mut mentioned = Vec::new();
         for &global in globals {
             for user in self.users_but(global, |holder| going.contains(&holder)) {
                 match user {
@@ -145,11 +145,14 @@ impl Module {
                         return Err(StillUsed::new(self, self.body(function), global.into(), user));
                     }
                     User::Global(_) => return Err(StillUsed::new(self, None, global.into(), user)),
-                    User::Node(_) | User::Debug(_) => mentions.push(user),
+                    User::Node(_) | User::Debug(_) => mentioned.push((global.into(), None)),
                 }
             }
         }
-        self.forget_globals(globals, &mentions);
+        if !mentioned.is_empty() {
+            mentioned.dedup();
+            self.replace_in_users(&mentioned);
+        }
         for &global in globals {
             if self.contains_global(global) {
                 self.erase_global_unchecked(global);

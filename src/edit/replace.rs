@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::User;
 use super::map::{Extent, KeepNodes, Mapper};
 use crate::ir::body::Remap;
 use crate::ir::storage::{HashSet, RefKind};
-use crate::ir::{CallInfo, Error, FunctionMut, InstRef, Metadata, MetadataKind, Node, OrPanic, Use, invalid};
+use crate::ir::{CallInfo, Error, FunctionMut, InstRef, Metadata, MetadataKind, Node, OrPanic, Tables, Use, invalid};
 use crate::{Function, Global, Inst, Module, Value};
 
 impl FunctionMut<'_> {
@@ -35,10 +34,7 @@ impl FunctionMut<'_> {
         let replace = |function: &mut FunctionMut<'_>, value: Value| match old.as_global() {
             _ if value == old => new,
             Some(global) if new.is_constant() && value.is_constant() => {
-                let mut mapper = Mapper::new(None, function.tables, Extent::Part, KeepNodes);
-                mapper.set_global(global, Some(new));
-                let mapped = mapper.value(value);
-                mapper.finish().map(|()| mapped).or_panic()
+                with_replaced(function.tables, value, global, new)
             }
             _ => value,
         };
@@ -81,6 +77,15 @@ impl FunctionMut<'_> {
     }
 }
 
+/// A constant with another in the place of a global.
+#[track_caller]
+pub(super) fn with_replaced(tables: &mut Tables, constant: Value, old: Global, new: Value) -> Value {
+    let mut mapper = Mapper::new(None, tables, Extent::Part, KeepNodes);
+    mapper.set_global(old, Some(new));
+    let mapped = mapper.value(constant);
+    mapper.finish().map(|()| mapped).or_panic()
+}
+
 /// Where to look for the globals that are replaced.
 #[derive(Default)]
 struct Places {
@@ -99,7 +104,7 @@ impl Module {
     pub fn replace_all_uses(&mut self, old: impl Into<Global>, new: impl Into<Value>) {
         let (old, new) = (old.into(), new.into());
         self.expect_replacement(old, new);
-        self.replace_in_users(&[(old, Some(new))]);
+        self.replace_in_users(&[(old.into(), Some(new))]);
     }
 
     /// Puts a constant in the place of each of these globals, in one sweep over bodies, constants and metadata.
@@ -127,15 +132,8 @@ impl Module {
             bodies: self.functions().filter(|&function| !self.is_declaration(function)).collect(),
             nodes: self.all_nodes().filter(has_value).collect(),
         };
-        let replacements: Vec<_> = replacements.iter().map(|&(old, new)| (old, Some(new))).collect();
+        let replacements: Vec<_> = replacements.iter().map(|&(old, new)| (old.into(), Some(new))).collect();
         self.replace_within(&replacements, Extent::Whole, places, &mut []);
-    }
-
-    /// Takes globals that are about to be erased out of the metadata that has them.
-    pub(super) fn forget_globals(&mut self, globals: &[Global], mentions: &[User]) {
-        if !mentions.is_empty() {
-            self.replace_in_users(&globals.iter().map(|&global| (global, None)).collect::<Vec<_>>());
-        }
     }
 
     #[track_caller]
@@ -147,7 +145,7 @@ impl Module {
 
     /// Goes by the index of holders, and within bodies by their use lists.
     #[track_caller]
-    pub(super) fn replace_in_users(&mut self, replacements: &[(Global, Option<Value>)]) {
+    pub(super) fn replace_in_users(&mut self, replacements: &[(Value, Option<Value>)]) {
         let (mut places, mut seen, mut in_bodies) = (Places::default(), HashSet::default(), Vec::new());
         for (held, holder) in replacements.iter().flat_map(|&(old, _)| self.possible_holders(old)) {
             let owner = holder.as_value().and_then(Value::as_global);
@@ -173,7 +171,7 @@ impl Module {
     #[track_caller]
     fn replace_within(
         &mut self,
-        replacements: &[(Global, Option<Value>)],
+        replacements: &[(Value, Option<Value>)],
         extent: Extent,
         places: Places,
         values: &mut [Value],
@@ -181,7 +179,7 @@ impl Module {
         let tag = self.tag;
         let mut bodies: Vec<_> = places.bodies.iter().filter_map(|&f| Some((f, self.take_body(f.into())?))).collect();
         let mut mapper = Mapper::new(None, &mut self.tables, extent, KeepNodes);
-        replacements.iter().for_each(|&(old, new)| mapper.set_global(old, new));
+        replacements.iter().for_each(|&(old, new)| mapper.set_constant(old, new));
         bodies.iter_mut().for_each(|(_, body)| body.remap(tag, tag, &mut Values(&mut mapper)));
         values.iter_mut().for_each(|value| *value = mapper.value(*value));
         let mut changed_globals = Vec::new();

@@ -105,7 +105,7 @@ impl Module {
     #[track_caller]
     pub(super) fn users_but(&self, global: Global, excluded: impl Fn(Global) -> bool) -> Vec<User> {
         let (mut users, mut others) = (Vec::new(), Vec::new());
-        for (held, holder) in self.possible_holders(global) {
+        for (held, holder) in self.possible_holders(global.into()) {
             if let Some(node) = self.as_node(holder).filter(|node| node.stored.contains(&held.raw)) {
                 others.push((holder.raw, User::Node(node.id())));
             }

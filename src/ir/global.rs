@@ -296,6 +296,10 @@ impl GlobalTable {
         }
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.arena.bytes() + size_of_val(self.by_name.cells()) + size_of_val(&self.comdats[..])
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.arena.shrink();
         self.by_name.shrink_to_fit();

@@ -96,17 +96,17 @@ impl Holders {
 }
 
 impl Module {
-    /// Pairs of a value, which is the global or a constant around it, and a global or node that may hold that value.
+    /// Pairs of a value, which is `inner` or a constant around it, and a global or node that may hold that value.
     ///
     /// No pair is missing or given twice, but a holder may have let go since. Panics if a body is unloaded.
     #[track_caller]
-    pub(crate) fn possible_holders(&self, global: Global) -> Vec<(Value, Metadata)> {
-        self.global(global);
+    pub(crate) fn possible_holders(&self, inner: Value) -> Vec<(Value, Metadata)> {
+        self.type_of(inner);
         let holders = self.holders.0.get_or_init(|| Box::new(Mutex::new(Holders::new(self))));
         let mut holders = holders.lock().unwrap_or_else(PoisonError::into_inner);
         holders.catch_up(self);
         let (tag, mut found, mut seen) = (self.tag, Vec::new(), HashSet::default());
-        let mut pending = SmallVec::<[Ref; 8]>::from_slice(&[global.raw]);
+        let mut pending = SmallVec::<[Ref; 8]>::from_slice(&[inner.raw]);
         while let Some(held) = pending.pop() {
             let Some(list) = holders.of.get_mut(&held) else { continue };
             list.retain(|&mut raw| !raw.is(RefKind::Global) || self.contains_global(Global { raw, tag }));

@@ -23,6 +23,7 @@ pub(crate) mod intrinsic;
 mod layout;
 pub mod limits;
 mod linkage;
+mod memory_use;
 pub(crate) mod metadata;
 mod module;
 mod module_flags;
@@ -55,6 +56,7 @@ pub use inst::{
 pub use intrinsic::{Intrinsic, Overloads};
 pub use layout::{Align, DataLayout, FunctionPointerAlign, Mangling, PointerLayout, Size};
 pub use linkage::{CodeModel, ComdatKind, DllStorage, Linkage, ThreadLocal, UnnamedAddr, Visibility};
+pub use memory_use::MemoryUse;
 pub use metadata::{
     ArgList, Attachment, AttachmentKind, Attachments, DebugFlags, Field, FieldSpec, FieldType, Metadata, MetadataKind,
     Node, NodeKind, NodeRef, SubprogramFlags, dwarf,

@@ -15,7 +15,7 @@ use crate::ir::body::Remap;
 use crate::ir::storage::{HashMap, Ref, RefKind, Tag};
 use crate::ir::{
     Attachment, Attachments, AttrList, AttrSet, Attribute, BundleShape, CallInfo, CallSite, Error, GlobalData,
-    GlobalKind, Metadata, Node, Str, SyncScope, Tables,
+    GlobalKind, Metadata, Node, NodeKind, Str, SyncScope, Tables,
 };
 use crate::{Global, Type, Value};
 
@@ -28,7 +28,12 @@ pub(super) trait Policy {
     fn node(&mut self, ends: &mut Ends<'_>, node: Node) -> NodeFate;
 
     /// Told of a node's copy, which may not have its fields yet.
-    fn copied(&mut self, _ends: &mut Ends<'_>, _node: Node, _copy: Node) {}
+    fn copied(&mut self, _ends: &mut Ends<'_>, _node: Node, _kind: NodeKind, _copy: Node) {}
+
+    /// Whether copies of such a node have `null` at this position.
+    fn drops_field(&self, _kind: NodeKind, _position: usize) -> bool {
+        false
+    }
 
     /// The target's type for an identified struct, whose fields have become `fields`.
     fn identified_struct(&mut self, _ends: &mut Ends<'_>, ty: Type, _fields: &[Type]) -> Type {
@@ -41,6 +46,8 @@ pub(super) enum NodeFate {
     Copy,
     /// This node of the target stands for it.
     Is(Node),
+    /// This node of the target stands for it, and gets its fields.
+    Overwrite(Node),
 }
 
 /// The policy that changes no node.
@@ -136,11 +143,11 @@ impl<'m, P: Policy> Mapper<'m, P> {
     }
 
     /// As [`set_global`](Self::set_global), for a global or a constant of the source's table. Others are ignored.
-    pub(super) fn set_constant(&mut self, old: Value, new: Value) {
+    pub(super) fn set_constant(&mut self, old: Value, new: Option<Value>) {
         if let Some(global) = old.as_global() {
-            self.set_global(global, Some(new));
+            self.set_global(global, new);
         } else if old.raw.is(RefKind::Constant) {
-            self.constants.set(old.raw.index(), Some(new));
+            self.constants.set(old.raw.index(), new);
         }
     }
 

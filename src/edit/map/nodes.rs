@@ -60,12 +60,19 @@ impl<P: Policy> Mapper<'_, P> {
     /// The copy of a node that is new to the mapper, unless that must wait for its fields. Then it is on the path.
     #[inline]
     fn meet(&mut self, node: Node) -> Option<Ref> {
+        let view = self.ends.source().node(node);
+        let (kind, distinct) = (view.kind(), view.is_distinct());
         let copy = match self.policy.node(&mut self.ends, node) {
             NodeFate::Is(other) => other,
-            NodeFate::Copy if self.ends.source().node(node).is_distinct() => {
+            NodeFate::Overwrite(other) => {
+                self.nodes.unfilled.push(node);
+                self.ends.target.reserve_again(other);
+                other
+            }
+            NodeFate::Copy if distinct => {
                 self.nodes.unfilled.push(node);
                 let copy = self.ends.target.reserve_node();
-                self.policy.copied(&mut self.ends, node, copy);
+                self.policy.copied(&mut self.ends, node, kind, copy);
                 copy
             }
             NodeFate::Copy => {
@@ -84,7 +91,9 @@ impl<P: Policy> Mapper<'_, P> {
         let mut position = self.nodes.fields.len() - start;
         while position < len {
             let field = self.ends.source().node(node).stored[position];
-            let mapped = if !field.is(RefKind::Node) {
+            let mapped = if self.policy.drops_field(kind, position) {
+                Ref::NONE
+            } else if !field.is(RefKind::Node) {
                 self.leaf(field)
             } else {
                 match self.nodes.copies.get(field.index()) {
@@ -114,7 +123,7 @@ impl<P: Policy> Mapper<'_, P> {
         };
         self.nodes.copies.set(node.index(), copy.raw);
         if !distinct {
-            self.policy.copied(&mut self.ends, node, copy);
+            self.policy.copied(&mut self.ends, node, kind, copy);
         }
         self.nodes.fields.truncate(start);
         self.nodes.path.pop();

@@ -114,6 +114,17 @@ impl Body {
         }
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        let side = self.side.as_deref().map_or(0, |side @ Side { names, attachments, records, wrapped }| {
+            size_of_val(side)
+                + names.bytes()
+                + size_of_val(attachments.cells())
+                + records.bytes()
+                + size_of_val(&wrapped[..])
+        });
+        size_of::<Self>() + self.insts.bytes() + self.blocks.bytes() + size_of_val(&self.pool[..]) + side
+    }
+
     #[inline]
     fn side_mut(&mut self) -> &mut Side {
         self.side.get_or_insert_default()

@@ -56,6 +56,10 @@ impl Names {
         self.columns[1].reserve_if_used(blocks);
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.columns.iter().map(|column| size_of_val(column.cells())).sum()
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.taken = None;
         self.columns.iter_mut().for_each(Column::shrink_to_fit);

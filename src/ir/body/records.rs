@@ -135,6 +135,10 @@ impl Records {
         }
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.all[..]) + size_of_val(&self.assignments[..]) + size_of_val(self.before_inst.cells())
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.all.shrink_to_fit();
         self.assignments.shrink_to_fit();

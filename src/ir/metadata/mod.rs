@@ -259,6 +259,13 @@ impl Tables {
         self.make_node(Head { kind: NodeKind::Tuple, identity: Identity::Reserved }, &[])
     }
 
+    /// Takes a node's content away, so that it can be defined anew.
+    pub(crate) fn reserve_again(&mut self, node: Node) {
+        let (number, nodes) = (node.raw.payload(), &mut self.metadata.nodes);
+        nodes.make_unfindable(number);
+        nodes.replace(number, Head { kind: NodeKind::Tuple, identity: Identity::Reserved }, &[]);
+    }
+
     /// Gives a reserved node its content, as for [`try_node`](Self::try_node). Panics if it is not reserved.
     ///
     /// A node that holds itself becomes `distinct`, as in LLVM. One that comes out equal to another stays apart

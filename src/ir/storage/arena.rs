@@ -66,6 +66,10 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
         self.slots.len().max(self.peak as usize) + 1
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.bound() * Self::SLOT_BYTES
+    }
+
     pub(crate) fn is_full(&self) -> bool {
         self.slots.len() >= limits::ARENA_LEN
     }

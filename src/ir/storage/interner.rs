@@ -222,6 +222,10 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         by_content.reserve(more_entries, |&at| hash_run(entries[at as usize].content(items)));
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.entries[..]) + size_of_val(&self.items[..]) + self.by_content.allocation_size()
+    }
+
     pub(crate) fn shrink_to_fit(&mut self) {
         self.entries.shrink_to_fit();
         self.items.shrink_to_fit();

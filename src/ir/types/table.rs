@@ -262,6 +262,14 @@ impl Tables {
         ty
     }
 
+    /// All identified structs, used or not, oldest first.
+    pub(crate) fn identified_structs(&self) -> impl Iterator<Item = Type> {
+        let is_identified = |&number: &u32| matches!(self.types.entries.head(number).shape, Shape::Identified { .. });
+        (0..self.type_bound() as u32)
+            .filter(is_identified)
+            .map(|number| RawType(Class::STRUCT << 24 | number).tagged(self.tag))
+    }
+
     /// The identified struct with this name.
     #[doc(alias = "getTypeByName")]
     pub fn find_struct(&self, name: impl AsRef<[u8]>) -> Option<Type> {
