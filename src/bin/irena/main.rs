@@ -1,9 +1,12 @@
 //! The `irena` command.
 
+mod cfg;
 mod failure;
 mod input;
+mod link;
 mod opt;
 mod output;
+mod stats;
 mod verify;
 
 use std::ffi::OsString;
@@ -33,6 +36,9 @@ Exit status: 0 success, 1 bad input, 2 bad usage.";
 enum Command {
     Opt(opt::Arguments),
     Verify(verify::Arguments),
+    Link(link::Arguments),
+    Stats(stats::Arguments),
+    Cfg(cfg::Arguments),
 }
 
 /// LLVM's tools take a long option after one dash.
@@ -49,6 +55,9 @@ fn main() -> ExitCode {
     let result = match Arguments::parse_from(arguments).command {
         Command::Opt(arguments) => opt::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
+        Command::Link(arguments) => link::run(arguments),
+        Command::Stats(arguments) => stats::run(arguments),
+        Command::Cfg(arguments) => cfg::run(arguments),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
