@@ -27,7 +27,19 @@ pub(super) fn hash_run<H: Hash, T: Item>((head, run): (&H, &[T])) -> u64 {
 
 impl Item for () {}
 impl Item for u32 {}
-impl Item for Ref {}
+/// Four to a multiplication.
+impl Item for Ref {
+    #[inline(always)]
+    fn hash_run(run: &[Ref], state: &mut impl std::hash::Hasher) {
+        let word = |low: Ref, high: Ref| u128::from(u64::from(low.bits()) | u64::from(high.bits()) << 32);
+        let (fours, rest) = run.as_chunks();
+        for &[a, b, c, d] in fours {
+            state.write_u128(word(a, b) | word(c, d) << 64);
+        }
+        let at = |index: usize| rest.get(index).copied().unwrap_or(Ref::NONE);
+        state.write_u128(word(at(0), at(1)) | word(at(2), Ref::from_bits(run.len() as u32)) << 64);
+    }
+}
 
 /// The first and last `N` bytes, which between them cover a run of `N` to `2 * N`.
 #[inline(always)]

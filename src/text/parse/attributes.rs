@@ -46,11 +46,23 @@ impl Parser<'_> {
     /// Reads the attributes of a parameter or result.
     #[inline(always)]
     pub(super) fn value_attributes(&mut self, place: AttrPlaces) -> Parsed<AttrSet> {
-        if matches!(self.scan.peek(), b'a'..=b'z' | b'"') {
-            self.some_value_attributes(place)
-        } else {
+        if !matches!(self.scan.peek(), b'a'..=b'z' | b'"') || self.scan.sees_plain_type() {
             Ok(AttrSet::EMPTY)
+        } else if place == AttrPlaces::PARAM {
+            self.param_attributes()
+        } else {
+            self.some_value_attributes(place)
         }
+    }
+
+    #[inline(never)]
+    fn param_attributes(&mut self) -> Parsed<AttrSet> {
+        let len = |text: &[u8]| memchr::memchr3(b'%', b'@', b',', text);
+        self.memoised(
+            |memos| &mut memos.param_attributes,
+            len,
+            |parser| parser.some_value_attributes(AttrPlaces::PARAM),
+        )
     }
 
     #[inline(never)]
@@ -78,7 +90,10 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn function_attributes(&mut self, groups: &mut GroupNumbers) -> Parsed<AttrSet> {
         self.group_numbers(groups);
-        if matches!(self.scan.peek(), b'a'..=b'z' | b'"') {
+        // The next instruction is often a call, store or branch.
+        if matches!(self.scan.peek(), b'a'..=b'z' | b'"')
+            && !matches!(self.scan.rest().first_chunk::<4>(), Some(b"call" | b"stor" | [b'b', b'r', ..]))
+        {
             self.listed_function_attributes(Setting::Inline, groups)
         } else {
             Ok(AttrSet::EMPTY)

@@ -4,14 +4,18 @@ use std::borrow::Cow;
 
 use super::error::Locate;
 use super::{Parsed, Parser, asm};
+use crate::ir::storage::Column;
 use crate::ir::{
-    AddressSpace, AsmFlags, AttrPlaces, AttrSet, BundleShape, CallInfo, CallSite, Constant, Flags, InlineAsm,
-    Intrinsic, Op, TailCall, Type, Value,
+    AddressSpace, AsmFlags, AttrPlaces, AttrSet, BundleShape, CallInfo, CallSite, CallingConvention, Constant,
+    FunctionType, InlineAsm, Intrinsic, Op, TailCall, Type, Value,
 };
 
 #[derive(Default)]
 pub(super) struct Calls {
-    argument_sets: Vec<AttrSet>,
+    /// The attributes of the call being read, of its result, and of each argument.
+    sets: Vec<AttrSet>,
+    /// By `Global::index`: how each was last called.
+    last_sites: Column<Option<CallSite>>,
     bundles: Vec<BundleShape>,
     debug_form: Option<DebugForm>,
 }
@@ -38,10 +42,10 @@ impl<'s> Parser<'s> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn call(&mut self, tail: Option<TailCall>) -> Parsed<Op> {
         let at = self.scan.at();
-        self.draft.flags = self.flags_among(Flags::FAST);
+        self.draft.flags = self.fast_math_flags();
         let site = self.call_site(self.module.data_layout().program_space(), tail)?;
         if let Some(Intrinsic::DBG_DECLARE | Intrinsic::DBG_VALUE | Intrinsic::DBG_ASSIGN) =
             self.module.intrinsic_of(self.draft.values[0])
@@ -85,38 +89,60 @@ impl<'s> Parser<'s> {
         };
         self.draft.push(callee, pointer);
         self.arguments(tail)?;
+        let mut groups = std::mem::take(&mut self.draft.groups);
+        let attributes = self.function_attributes(&mut groups)?;
+        self.draft.groups = groups;
+        self.calls.sets[..2].copy_from_slice(&[attributes, result_attributes]);
+        self.calls.bundles.clear();
+        let arguments = 1..self.draft.types.len();
+        if self.scan.peek() == b'[' {
+            self.bundles()?;
+        }
+        let last = callee.as_global().and_then(|global| self.calls.last_sites.get(global.index()));
+        if let Some(site) = last.filter(|&site| self.is_same_call(site, given, convention)) {
+            return Ok(site);
+        }
         let ty = match given.is_function() {
             true => given,
-            false => self.module.try_function_type(&self.draft.types[1..], given, false).at(at)?,
+            false => self.module.try_function_type(&self.draft.types[arguments], given, false).at(at)?,
         };
         if let Some(UntypedAsm { flags, text, constraints }) = assembly {
             asm::check_constraints(&self.module, &constraints, ty).at(at)?;
             let asm = Constant::InlineAsm(InlineAsm { ty, text: &text, constraints: &constraints, flags });
             self.draft.values[0] = self.module.try_constant(Type::PTR, asm).at(at)?;
         }
-        let mut groups = std::mem::take(&mut self.draft.groups);
-        let attributes = self.function_attributes(&mut groups)?;
-        self.draft.groups = groups;
-        let attributes = self.module.attr_list(attributes, result_attributes, &self.calls.argument_sets);
-        self.calls.bundles.clear();
-        if self.scan.peek() == b'[' {
-            self.bundles()?;
+        let attributes = self.module.attr_list_by_position(&self.calls.sets);
+        let site = self.module.call_site(CallInfo { ty, attributes, convention, bundles: &self.calls.bundles });
+        if let Some(global) = callee.as_global() {
+            self.calls.last_sites.set(global.index(), Some(site));
         }
-        Ok(self.module.call_site(CallInfo { ty, attributes, convention, bundles: &self.calls.bundles }))
+        Ok(site)
+    }
+
+    /// Whether the call being readhas this site. That saves interning its parts.
+    #[inline]
+    fn is_same_call(&self, site: CallSite, given: Type, convention: CallingConvention) -> bool {
+        let info = self.module.call_info(site);
+        let signature = FunctionType { result: given, params: &self.draft.types[1..], variadic: false };
+        let sets = self.module.list_entry(info.attributes);
+        (info.ty == given || self.module.signature(info.ty) == signature)
+            && (info.convention == convention && info.bundles.is_empty() && self.calls.bundles.is_empty())
+            && self.calls.sets.strip_prefix(sets).is_some_and(|rest| rest.iter().all(|&set| set == AttrSet::EMPTY))
     }
 
     #[inline]
     fn arguments(&mut self, tail: Option<TailCall>) -> Parsed {
         let at = self.scan.at();
-        self.calls.argument_sets.clear();
+        self.calls.sets.clear();
+        self.calls.sets.extend([AttrSet::EMPTY; 2]);
         let forwards = self.parameter_list(|parser| {
             let ty = parser.ty()?;
             if ty == Type::METADATA {
-                parser.calls.argument_sets.push(AttrSet::EMPTY);
+                parser.calls.sets.push(AttrSet::EMPTY);
                 return parser.metadata_operand();
             }
             let set = parser.value_attributes(AttrPlaces::PARAM)?;
-            parser.calls.argument_sets.push(set);
+            parser.calls.sets.push(set);
             parser.operand(ty)
         })?;
         let must_forward = tail == Some(TailCall::MustTail) && {

@@ -35,6 +35,7 @@ impl Parser<'_> {
     fn other_constant(&mut self, ty: Type) -> Parsed<Value> {
         let at = self.scan.at();
         let value = match self.scan.peek() {
+            b'n' if ty == Type::PTR && self.scan.eat_word("null") => return Ok(Value::NULL),
             b'@' => return self.global_operand(ty).map(Value::from),
             b'[' | b'<' | b'{' => return self.nested(|parser| parser.aggregate(ty)),
             b'%' => return Err(fault!(at, "a constant is needed here, not a value of a function")),
@@ -73,6 +74,8 @@ impl Parser<'_> {
             _ => return self.nested(|parser| parser.compound_constant(ty)),
         };
         require!(suits, at, "`{}` cannot have type {}", word.escape_ascii(), self.module.show_type(ty));
+        let is_opaque = matches!(self.module.type_kind(ty), TypeKind::Struct(StructType { opaque: true, .. }));
+        require!(!is_opaque, at, "no constant can have the opaque type {}", self.module.show_type(ty));
         self.scan.advance(word.len());
         self.module.try_constant(ty, constant).at(at)
     }

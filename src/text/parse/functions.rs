@@ -65,10 +65,17 @@ impl Parser<'_> {
 
     fn block(&mut self) -> Parsed {
         let at = self.scan.at();
-        let name = self.scan.label()?.map(|label| match label {
-            Label::Named(name) => Name::Named(self.module.intern(name)),
-            Label::Numbered(number) => Name::Numbered(number),
-        });
+        let name = match self.recent_name(0, 1).filter(|&(_, len)| self.scan.peek_ahead(len - 1) == b':') {
+            Some((name, len)) => {
+                self.scan.advance(len);
+                Some(Name::Named(name))
+            }
+            None => self.scan.label()?.map(|label| match label {
+                Label::Named(name) => Name::Named(self.module.intern(name)),
+                Label::Numbered(number) => Name::Numbered(number),
+            }),
+        };
+
         let block = self.define_block(name, at)?;
         while !self.instruction(block)? {}
         Ok(())
@@ -84,6 +91,9 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn calling_convention(&mut self) -> Parsed<CallingConvention> {
+        if self.scan.sees_plain_type() {
+            return Ok(CallingConvention::C);
+        }
         let (at, word) = (self.scan.at(), self.scan.peek_word());
         if let Some(convention) = CallingConvention::from_keyword(word) {
             self.scan.advance(word.len());

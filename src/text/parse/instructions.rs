@@ -7,8 +7,8 @@ use super::locals::check_room;
 use super::{Name, Parsed, Parser};
 use crate::ir::storage::HashSet;
 use crate::ir::{
-    AttachmentKind, Attachments, BinaryOp, Block, CastOp, Constant, Flags, FloatPredicate, FunctionMut, Inst,
-    IntPredicate, Node, Op, Position, TailCall, Type, Typed, Value,
+    AttachmentKind, Attachments, BinaryOp, Block, CastOp, Constant, Flags, FloatPredicate, Inst, IntPredicate, Node,
+    Op, Position, TailCall, Type, Typed, Value,
 };
 
 /// The instruction being read.
@@ -32,6 +32,14 @@ impl Draft {
     }
 }
 
+/// What is known of an instruction before its opcode.
+#[derive(Clone, Copy)]
+struct Head {
+    block: Block,
+    name: Option<Name>,
+    at: usize,
+}
+
 impl Parser<'_> {
     /// Reads an instruction, and the debug records before it. Returns whether it ends the block.
     #[inline(always)]
@@ -39,63 +47,71 @@ impl Parser<'_> {
         while self.scan.peek() == b'#' {
             self.debug_record(block)?;
         }
-        let at = self.scan.at();
-        let name = if self.scan.peek() == b'%' { Some(self.name()?) } else { None };
-        if name.is_some() {
+        let mut head = Head { block, name: None, at: self.scan.at() };
+        if self.scan.peek() == b'%' {
+            head.name = Some(self.name()?);
             self.scan.expect(b'=')?;
         }
         self.draft.values.clear();
         self.draft.types.clear();
         self.draft.flags = Flags::empty();
-        let op_at = self.scan.at();
-        let op = self.operation()?;
+        match self.scan.peek() {
+            b'l' if self.scan.eat_word("load") => self.add_instruction(&head, Self::load),
+            b's' if self.scan.eat_word("store") => self.add_instruction(&head, Self::store),
+            b'g' if self.scan.eat_word("getelementptr") => self.add_instruction(&head, Self::element_pointer),
+            b'a' if self.scan.eat_word("alloca") => self.add_instruction(&head, Self::alloca),
+            b'p' if self.scan.eat_word("phi") => self.add_instruction(&head, Self::phi),
+            b'i' if self.scan.eat_word("icmp") => self.add_instruction(&head, Self::integer_comparison),
+            b'c' if self.scan.eat_word("call") => self.add_instruction(&head, |parser| parser.call(None)),
+            b'b' if self.scan.eat_text("br label ") => {
+                self.add_instruction(&head, |parser| parser.operand(Type::LABEL).map(|()| Op::Br))
+            }
+            b'b' if self.scan.eat_word("br") => self.add_instruction(&head, Self::branch),
+            _ => self.add_instruction(&head, Self::operation),
+        }
+    }
+
+    /// Adds the instruction that `read` drafts. Where that gives one kind only, just its rule and packing are compiled.
+    #[inline(never)]
+    fn add_instruction(&mut self, head: &Head, read: impl FnOnce(&mut Self) -> Parsed<Op>) -> Parsed<bool> {
+        let op = read(self)?;
         let ty = match self.draft.unchecked_result.take() {
             Some(ty) => ty,
             None => {
                 let Draft { values, types, flags, .. } = &self.draft;
-                let result = self.module.result_type_of_any(op, *flags, Typed { values, types }, self.locals.returns);
-                result.and_then(|result| result.make(&mut self.module)).at(op_at)?
+                let result = self.module.result_type(op, *flags, Typed { values, types }, self.locals.returns);
+                result.at(head.at)?.make(&mut self.module).at(head.at)?
             }
         };
         let (location, attachments) = self.instruction_attachments()?;
-        let inst = self.add_instruction(block, name, op, ty, location, at)?;
-        if attachments != Attachments::EMPTY {
-            self.body().set_attachments(inst, attachments);
-        }
-        if !self.draft.groups.is_empty() || self.draft.has_node_operand {
-            self.settle_later(inst);
-        }
-        Ok(op.is_terminator())
-    }
-
-    #[inline(always)]
-    fn add_instruction(
-        &mut self,
-        block: Block,
-        name: Option<Name>,
-        op: Op,
-        ty: Type,
-        location: Option<Node>,
-        at: usize,
-    ) -> Parsed<Inst> {
-        check_room(&self.body(), at)?;
-        let (operands, flags) = (std::mem::take(&mut self.draft.values), self.draft.flags);
-        let make = |body: &mut FunctionMut<'_>, held: Option<Inst>| match held {
-            None => body.place_any(Position::End(block), op, flags, ty, &operands, location),
+        let result = if ty.is_void() {
+            require!(head.name.is_none(), head.at, "an instruction without a result cannot have a name");
+            None
+        } else {
+            require!(ty != Type::LABEL, head.at, "an instruction cannot have type label");
+            Some(self.claim_local(head.name, ty, head.at)?)
+        };
+        let function = self.locals.function().expect("a body is being read");
+        let (mut body, draft) = (self.module.body_mut_in_any_state(function), &self.draft);
+        check_room(&body, head.at)?;
+        let inst = match result.and_then(|result| result.held?.as_inst()) {
+            None => body.place(Position::End(head.block), op, draft.flags, ty, &draft.values, location),
             Some(inst) => {
-                body.define_reserved(inst, block, op, flags, &operands);
+                body.define_reserved(inst, head.block, op, draft.flags, &draft.values);
                 body.set_location(inst, location);
                 inst
             }
         };
-        let inst = if ty.is_void() {
-            require!(name.is_none(), at, "an instruction without a result cannot have a name");
-            make(&mut self.body(), None)
-        } else {
-            self.define_result(name, ty, at, make)?
-        };
-        self.draft.values = operands;
-        Ok(inst)
+        if attachments != Attachments::EMPTY {
+            body.set_attachments(inst, attachments);
+        }
+        if let Some(result) = result {
+            self.locals.bind(&mut body, result, inst.into());
+        }
+        if (op.call_site().is_some() || op.is_pad()) && (!self.draft.groups.is_empty() || self.draft.has_node_operand) {
+            self.settle_later(inst);
+        }
+        Ok(op.is_terminator())
     }
 
     /// Notes an instruction that depends on attribute groups or nodes, which are defined later.
@@ -115,7 +131,21 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn other_attachments(&mut self, mut location: Option<Node>) -> Parsed<(Option<Node>, Attachments)> {
+    fn other_attachments(&mut self, location: Option<Node>) -> Parsed<(Option<Node>, Attachments)> {
+        let before = self.scan;
+        let line = |text: &[u8]| memchr::memchr(b'\n', text);
+        let mut found = self.memoised(|memos| &mut memos.attachments, line, Self::attachment_list)?;
+        if self.scan.peek() == b',' {
+            // This time the list goes on in the next line.
+            self.scan = before;
+            found = self.attachment_list()?;
+        }
+        Ok((found.0.or(location), found.1))
+    }
+
+    fn attachment_list(&mut self) -> Parsed<(Option<Node>, Attachments)> {
+        let mut location = None;
+
         let mut list = AttachmentList::new();
         while self.scan.eat(b',') {
             let attachment = self.attachment()?;
@@ -182,44 +212,46 @@ impl Parser<'_> {
     /// Reads the flags that an operation can have, in any order.
     #[inline(always)]
     pub(super) fn flags(&mut self, op: Op) -> Flags {
-        let is_type = self.scan.peek() == b'p' || self.scan.peek_ahead(1).is_ascii_digit();
-        if is_type || !self.scan.peek().is_ascii_lowercase() {
+        if !self.scan.peek().is_ascii_lowercase() || self.scan.sees_plain_type() {
             Flags::empty()
+        } else if let Op::Gep(_) = op
+            && self.scan.eat_text("inbounds ")
+        {
+            let nuw = if self.scan.eat_text("nuw ") { Flags::NUW } else { Flags::empty() };
+            let more = self.scan.peek().is_ascii_lowercase() && !self.scan.sees_plain_type();
+            Flags::INBOUNDS | nuw | if more { self.flags_among(op.allowed_flags()) } else { Flags::empty() }
         } else {
             self.flags_among(op.allowed_flags())
         }
     }
 
-    #[inline(never)]
-    pub(super) fn flags_among(&mut self, allowed: Flags) -> Flags {
-        let meaning = |word: &[u8]| Flags::from_keyword(word).filter(|&flag| allowed.contains(flag));
-        std::iter::from_fn(|| self.scan.eat_keyword(meaning)).collect()
+    #[inline(always)]
+    pub(super) fn fast_math_flags(&mut self) -> Flags {
+        self.flags(Op::FNeg)
     }
 
-    /// Reads an instruction from its opcode to its attachments. The operands and flags go into the draft.
-    #[inline(always)]
+    #[inline(never)]
+    fn flags_among(&mut self, allowed: Flags) -> Flags {
+        let mut flags = Flags::empty();
+        let meaning = |word: &[u8]| Flags::from_keyword(word).filter(|&flag| allowed.contains(flag));
+        while !self.scan.sees_plain_type()
+            && let Some(flag) = self.scan.eat_keyword(meaning)
+        {
+            flags |= flag;
+        }
+        flags
+    }
+
+    /// Reads one of the rarer instructions, up to its attachments. The operands and flags go into the draft.
+    #[inline(never)]
     fn operation(&mut self) -> Parsed<Op> {
         let (before, word) = (self.scan, self.scan.peek_word());
         self.scan.advance(word.len());
-        match word {
-            b"load" => self.load(),
-            b"store" => self.store(),
-            b"getelementptr" => self.element_pointer(),
-            b"alloca" => self.alloca(),
-            b"call" => self.call(None),
-            b"br" => self.branch(),
-            b"phi" => self.phi(),
-            b"icmp" => {
-                self.draft.flags = if self.scan.eat_word("samesign") { Flags::SAMESIGN } else { Flags::empty() };
-                let predicate = self.scan.keyword("a predicate such as `eq`", IntPredicate::from_keyword)?;
-                self.operand_pair().map(|()| Op::ICmp(predicate))
-            }
-            _ => self.rarer_operation(word)?.ok_or_else(|| before.expected("an instruction")),
-        }
+        self.operation_named(word)?.ok_or_else(|| before.expected("an instruction"))
     }
 
-    #[inline(never)]
-    fn rarer_operation(&mut self, word: &[u8]) -> Parsed<Option<Op>> {
+    #[inline]
+    fn operation_named(&mut self, word: &[u8]) -> Parsed<Option<Op>> {
         if let Some(binary) = BinaryOp::from_keyword(word) {
             self.draft.flags = self.flags(Op::Binary(binary));
             return self.operand_pair().map(|()| Some(Op::Binary(binary)));
@@ -243,7 +275,7 @@ impl Parser<'_> {
                 Op::Ret
             }
             b"fcmp" => {
-                self.draft.flags = self.flags_among(Flags::FAST);
+                self.draft.flags = self.fast_math_flags();
                 let predicate = self.scan.keyword("a predicate such as `oeq`", FloatPredicate::from_keyword)?;
                 self.operand_pair().map(|()| Op::FCmp(predicate))?
             }
@@ -305,7 +337,14 @@ impl Parser<'_> {
         self.operand(ty)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn integer_comparison(&mut self) -> Parsed<Op> {
+        self.draft.flags = if self.scan.eat_word("samesign") { Flags::SAMESIGN } else { Flags::empty() };
+        let predicate = self.scan.keyword("a predicate such as `eq`", IntPredicate::from_keyword)?;
+        self.operand_pair().map(|()| Op::ICmp(predicate))
+    }
+
+    #[inline(always)]
     fn branch(&mut self) -> Parsed<Op> {
         if self.scan.sees_word("label") {
             return self.target().map(|()| Op::Br);
@@ -318,7 +357,7 @@ impl Parser<'_> {
         Ok(Op::CondBr)
     }
 
-    #[inline]
+    #[inline(always)]
     fn phi(&mut self) -> Parsed<Op> {
         self.draft.flags = self.flags(Op::Phi(Type::VOID));
         let ty = self.ty()?;

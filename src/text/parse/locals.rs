@@ -2,7 +2,7 @@
 
 use super::numbered::{Counter, Numbered};
 use super::{Fault, Name, Parsed, Parser};
-use crate::ir::{Block, Function, FunctionMut, Inst, Type, Value, limits};
+use crate::ir::{Block, Function, FunctionMut, Type, Value, limits};
 
 pub(super) struct Locals {
     function: Option<Function>,
@@ -22,6 +22,15 @@ struct Local {
     ty: Type,
     /// Its first mention, until it is defined.
     awaited_since: Option<u32>,
+}
+
+/// A name that is free for a new value.
+#[derive(Clone, Copy)]
+pub(super) struct Claim {
+    name: Name,
+    ty: Type,
+    /// The slot that earlier mentions got, where the value must go.
+    pub held: Option<Value>,
 }
 
 impl Locals {
@@ -50,6 +59,17 @@ impl Locals {
             Name::Numbered(number) => self.by_number.get(number),
         };
         self.all.get_mut(place as usize).filter(|local| local.name == name)
+    }
+
+    #[inline(always)]
+    pub(super) fn bind(&mut self, body: &mut FunctionMut<'_>, Claim { name, ty, held }: Claim, value: Value) {
+        if let Name::Named(name) = name {
+            body.set_unique_name(value, name);
+        }
+        match held {
+            Some(_) => self.awaited -= 1,
+            None => self.add(Local { name, value, ty, awaited_since: None }),
+        }
     }
 
     #[inline(always)]
@@ -82,8 +102,10 @@ impl Parser<'_> {
         for (index, &(name, at)) in params.iter().enumerate() {
             let value = self.body().view().arg(index);
             let ty = self.body().type_of(value);
-            self.define_local(name, ty, at, |_, _| value)?;
+            let claim = self.claim_local(name, ty, at)?;
+            self.locals.bind(&mut self.module.body_mut_in_any_state(function), claim, value);
         }
+
         Ok(())
     }
 
@@ -140,15 +162,9 @@ impl Parser<'_> {
         Ok(value)
     }
 
-    /// Gives a name, or the next number, to the value that `make` makes in the slot held for it, if there is one.
+    /// Takes a name, or the next number, for a value that is about to be made.
     #[inline(always)]
-    fn define_local(
-        &mut self,
-        name: Option<Name>,
-        ty: Type,
-        at: usize,
-        make: impl FnOnce(&mut FunctionMut<'_>, Option<Value>) -> Value,
-    ) -> Parsed<Value> {
+    pub(super) fn claim_local(&mut self, name: Option<Name>, ty: Type, at: usize) -> Parsed<Claim> {
         let name = match name {
             Some(Name::Named(name)) if !name.is_empty() => Name::Named(name),
             Some(Name::Numbered(number)) => Name::Numbered(self.locals.counter.take(Some(number), at)?),
@@ -163,16 +179,7 @@ impl Parser<'_> {
                 Some(local.value)
             }
         };
-        let mut body = self.body();
-        let value = make(&mut body, held);
-        if let Name::Named(name) = name {
-            body.set_unique_name(value, name);
-        }
-        match held {
-            Some(_) => self.locals.awaited -= 1,
-            None => self.locals.add(Local { name, value, ty, awaited_since: None }),
-        }
-        Ok(value)
+        Ok(Claim { name, ty, held })
     }
 
     #[cold]
@@ -183,29 +190,13 @@ impl Parser<'_> {
 
     /// Adds a block at the end of the function.
     pub(super) fn define_block(&mut self, name: Option<Name>, at: usize) -> Parsed<Block> {
-        check_room(&self.body(), at)?;
-        let value = self.define_local(name, Type::LABEL, at, |body, held| match held.and_then(Value::as_block) {
-            Some(block) => {
-                body.place_block(block, None);
-                block.into()
-            }
-            None => body.add_block().into(),
-        })?;
-        Ok(value.as_block().expect("a block was made"))
-    }
-
-    /// Names the result of the instruction that `make` makes, in the slot held for it if there is one.
-    #[inline(always)]
-    pub(super) fn define_result(
-        &mut self,
-        name: Option<Name>,
-        ty: Type,
-        at: usize,
-        make: impl FnOnce(&mut FunctionMut<'_>, Option<Inst>) -> Inst,
-    ) -> Parsed<Inst> {
-        require!(ty != Type::LABEL, at, "an instruction cannot have type label");
-        let value = self.define_local(name, ty, at, |body, held| make(body, held.and_then(Value::as_inst)).into())?;
-        Ok(value.as_inst().expect("an instruction was made"))
+        let claim = self.claim_local(name, Type::LABEL, at)?;
+        let mut body = self.module.body_mut_in_any_state(self.locals.function.expect("a body is being read"));
+        check_room(&body, at)?;
+        let block = claim.held.and_then(Value::as_block).unwrap_or_else(|| body.reserve_block());
+        body.place_block(block, None);
+        self.locals.bind(&mut body, claim, block.into());
+        Ok(block)
     }
 }
 

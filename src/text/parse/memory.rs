@@ -27,9 +27,11 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn alloca(&mut self) -> Parsed<Op> {
         let (inalloca, swifterror) = (self.scan.eat_word("inalloca"), self.scan.eat_word("swifterror"));
-        let ty = self.ty()?;
+        let (at, ty) = (self.scan.at(), self.ty()?);
+        require!(ty != Type::X86_AMX, at, "an alloca cannot hold x86_amx");
         let (mut align, mut address_space) = (None, AddressSpace::DEFAULT);
         let mut more = self.eat_operand_comma();
         if more && !self.scan.sees_word("align") && !self.sees_address_space() {
@@ -87,7 +89,7 @@ impl Parser<'_> {
         Ok(Access { align, volatile, ordering, scope })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn load(&mut self) -> Parsed<Op> {
         let manner = self.atomic_and_volatile();
         let ty = self.ty()?;
@@ -96,14 +98,14 @@ impl Parser<'_> {
         Ok(Op::Load(ty, self.access(manner, ty, ty)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn store(&mut self) -> Parsed<Op> {
         let manner = self.atomic_and_volatile();
         self.typed_operands(2)?;
         Ok(Op::Store(self.access(manner, self.draft.types[0], Type::VOID)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn element_pointer(&mut self) -> Parsed<Op> {
         self.draft.flags = self.flags(Op::Gep(Type::VOID));
         let at = self.scan.at();

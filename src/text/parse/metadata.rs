@@ -3,7 +3,7 @@
 use super::calls::DebugForm;
 use super::error::Locate;
 use super::numbered::Numbered;
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, Scanner};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
     Assignment, Attachment, Block, DebugRecord, Function, Inst, Metadata, Node, NodeKind, Position, RecordKind, Type,
@@ -15,6 +15,7 @@ pub(super) struct Nodes {
     /// The number and first mention of each node that was mentioned before its definition.
     mentions: Vec<(u32, u32)>,
     awaited: usize,
+    has_room: bool,
     /// The fields of the nodes being read, the innermost last.
     pub fields: Vec<Metadata>,
     /// Instructions that have a node as an operand.
@@ -24,7 +25,7 @@ pub(super) struct Nodes {
 impl Nodes {
     pub(super) fn new(input_len: usize) -> Self {
         let by_number = Numbered::new(input_len);
-        Self { by_number, mentions: Vec::new(), awaited: 0, fields: Vec::new(), users: Vec::new() }
+        Self { by_number, mentions: Vec::new(), awaited: 0, has_room: false, fields: Vec::new(), users: Vec::new() }
     }
 }
 
@@ -64,6 +65,16 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn inline_node(&mut self) -> Parsed<Node> {
+        const EXPRESSION: &str = "!DIExpression(";
+        if !self.scan.sees_text(EXPRESSION) {
+            return self.new_inline_node();
+        }
+        let is_empty = self.scan.peek_ahead(EXPRESSION.len()) == b')';
+        let len = |text: &[u8]| Some(1 + if is_empty { EXPRESSION.len() } else { memchr::memchr(b')', text)? });
+        self.memoised(|memos| &mut memos.expressions, len, Self::new_inline_node)
+    }
+
+    fn new_inline_node(&mut self) -> Parsed<Node> {
         let (at, mut ahead) = (self.scan.at(), self.scan);
         if ahead.eat(b'!') && ahead.peek().is_ascii_digit() {
             self.scan = ahead;
@@ -181,7 +192,11 @@ impl Parser<'_> {
     pub(super) fn debug_record(&mut self, block: Block) -> Parsed {
         self.note_debug_form(DebugForm::Records, self.scan.at())?;
         self.scan.advance(1);
-        let kind = self.scan.keyword("a kind of debug record such as `dbg_value`", RecordKind::from_keyword)?;
+        let kind = if self.scan.eat_word("dbg_value") {
+            RecordKind::Value
+        } else {
+            self.scan.keyword("a kind of debug record such as `dbg_value`", RecordKind::from_keyword)?
+        };
         self.scan.expect(b'(')?;
         let is_label = kind == RecordKind::Label;
         let value = if is_label { Metadata::NULL } else { self.before_comma(Self::local_metadata)? };
@@ -228,10 +243,25 @@ impl Parser<'_> {
 
     /// `!N = ...`, as many as follow each other.
     pub(super) fn node_definitions(&mut self) -> Parsed {
+        self.make_room_for_nodes();
         while self.scan.peek() == b'!' && !self.scan.sees_metadata_name() {
             self.node_definition()?;
         }
         Ok(())
+    }
+
+    /// Compilers define all nodes at the end, in the order of their numbers, so the last line tells how many follow.
+    fn make_room_for_nodes(&mut self) {
+        const SHORTEST_USUAL_LINE: usize = 32;
+        if std::mem::replace(&mut self.nodes.has_room, true) {
+            return;
+        }
+        let rest = self.scan.rest().trim_ascii_end();
+        let last_line = Scanner::new(&rest[memchr::memrchr(b'\n', rest).unwrap_or(0)..]);
+        if let (b'!', Some((last, _))) = (last_line.peek(), last_line.digits_ahead(1)) {
+            let count = last.min((rest.len() / SHORTEST_USUAL_LINE) as u64) as usize;
+            self.module.reserve_nodes(count, rest.len() / 12);
+        }
     }
 
     #[inline]

@@ -15,6 +15,7 @@ mod globals;
 mod instructions;
 mod literals;
 mod locals;
+mod memo;
 mod memory;
 mod metadata;
 mod numbered;
@@ -28,6 +29,7 @@ mod use_lists;
 
 pub use error::ParseError;
 use error::{Fault, Parsed};
+
 use scan::Scanner;
 
 use crate::ir::{Module, Str, limits};
@@ -72,6 +74,7 @@ struct Parser<'s> {
     draft: instructions::Draft,
     calls: calls::Calls,
     use_counts: use_lists::UseCounts,
+    memos: memo::Memos<'s>,
 }
 
 impl<'s> Parser<'s> {
@@ -88,6 +91,7 @@ impl<'s> Parser<'s> {
             draft: Default::default(),
             calls: Default::default(),
             use_counts: Default::default(),
+            memos: memo::Memos::new(source.len()),
         }
     }
 
@@ -138,16 +142,18 @@ impl<'s> Parser<'s> {
     /// Reads a name, whose sigil is next.
     #[inline(always)]
     fn name(&mut self) -> Parsed<Name> {
-        match self.scan.number_after_sigil() {
-            Some(number) => Ok(Name::Numbered(number)),
-            None => self.spelled_name().map(Name::Named),
+        if self.scan.peek_ahead(1).is_ascii_digit()
+            && let Some(number) = self.scan.number_after_sigil()
+        {
+            return Ok(Name::Numbered(number));
         }
-    }
-
-    #[inline(never)]
-    fn spelled_name(&mut self) -> Parsed<Str> {
-        let bytes = self.scan.name_after_sigil()?;
-        Ok(self.module.intern(bytes))
+        match self.recent_name(1, 0) {
+            Some((name, len)) => {
+                self.scan.advance(len);
+                Ok(Name::Named(name))
+            }
+            None => self.new_name().map(Name::Named),
+        }
     }
 
     /// Reads a name that must begin with `sigil`.

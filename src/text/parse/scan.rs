@@ -122,10 +122,21 @@ impl<'s> Scanner<'s> {
         if self.eat(close) { Ok(()) } else { Err(self.expected_marks(&[b',', close])) }
     }
 
+    #[inline(always)]
+    pub(super) fn sees_text(&self, text: &str) -> bool {
+        self.source.get(self.at..self.at + text.len()) == Some(text.as_bytes())
+    }
+
+    /// Whether `void`, `ptr` or an integer type is next, which saves looking for the keywords that may precede a type.
+    #[inline(always)]
+    pub(super) fn sees_plain_type(&self) -> bool {
+        matches!(self.rest().first_chunk::<4>(), Some([b'i', b'0'..=b'9', ..] | b"ptr " | b"void"))
+    }
+
     /// Passes exactly these bytes, which must end a token.
     #[inline(always)]
     pub(super) fn eat_text(&mut self, text: &str) -> bool {
-        let found = self.rest().starts_with(text.as_bytes());
+        let found = self.sees_text(text);
         if found {
             self.advance(text.len());
         }
@@ -134,7 +145,7 @@ impl<'s> Scanner<'s> {
 
     #[inline(always)]
     pub(super) fn sees_word(&self, word: &str) -> bool {
-        self.rest().starts_with(word.as_bytes()) && !is(WORD, self.peek_ahead(word.len()))
+        self.sees_text(word) && !is(WORD, self.peek_ahead(word.len()))
     }
 
     #[inline(always)]
@@ -178,16 +189,24 @@ impl<'s> Scanner<'s> {
         chosen.map(|&(meaning, _)| meaning).ok_or_else(|| self.expected(what))
     }
 
-    /// The value of the digits that begin at `start`, and their end. `None` unless there are from 1 to 19.
+    /// The value of the digits that begin this far ahead, and how far ahead they end. There must be from 1 to 19.
     #[inline(always)]
     pub(super) fn digits_ahead(&self, distance: usize) -> Option<(u64, usize)> {
+        const EACH: u64 = u64::from_le_bytes([1; 8]);
         let start = self.at + distance;
-        let (mut value, mut end) = (0_u64, start);
-        while let digit @ 0..=9 = self.byte(end).wrapping_sub(b'0') {
-            value = value.wrapping_mul(10).wrapping_add(digit.into());
-            end += 1;
+        if let Some(&bytes) = self.source.get(start..start + 8).and_then(<[u8]>::first_chunk) {
+            // Up to seven digits at once, since a loop would end at a place that is hard to predict.
+            let digits = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
+            let others = (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH << 7);
+            if others != 0 {
+                let len = others.trailing_zeros() / 8;
+                let digits = digits.checked_shl(64 - 8 * len)?;
+                let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+                let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+                return Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, distance + len as usize));
+            }
         }
-        (1..=19).contains(&(end - start)).then_some((value, end - self.at))
+        many_digits(&self.source[start.min(self.source.len())..]).map(|(value, len)| (value, distance + len))
     }
 
     /// Passes a sigil and the 32-bit number that directly follows it, if one does.
@@ -207,7 +226,7 @@ impl<'s> Scanner<'s> {
         if !is(NAME, first) || first.is_ascii_digit() {
             return self.quoted_name_after_sigil();
         }
-        let end = self.run_end(NAME, start + 1);
+        let end = start + name_len(&self.source[start..]);
         self.move_to(end);
         Ok(Cow::Borrowed(&self.source[start..end]))
     }
@@ -275,7 +294,7 @@ impl<'s> Scanner<'s> {
             require!(!name.contains(&0), at, "a name cannot contain a NUL byte");
             return Ok(Some(Label::Named(name)));
         }
-        let name = &self.source[at..self.run_end(NAME, at)];
+        let name = &self.rest()[..name_len(self.rest())];
         if name.is_empty() || self.peek_ahead(name.len()) != b':' {
             return Ok(None);
         }
@@ -325,13 +344,46 @@ impl<'s> Scanner<'s> {
     }
 }
 
+#[inline(never)]
+fn many_digits(text: &[u8]) -> Option<(u64, usize)> {
+    let digits = &text[..text.iter().take_while(|byte| byte.is_ascii_digit()).count()];
+    let value = || digits.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
+    (1..=19).contains(&digits.len()).then(|| (value(), digits.len()))
+}
+
+/// How much of `text` is a name. Sixteen bytes are tested at once, since mangled names are long.
+#[inline]
+fn name_len(text: &[u8]) -> usize {
+    let is_name = |byte: u8| {
+        ((byte | 0x20).wrapping_sub(b'a') < 26)
+            | (byte.wrapping_sub(b'0') < 10)
+            | (byte.wrapping_sub(b'-') < 2)
+            | (byte == b'_')
+            | (byte == b'$')
+    };
+    let whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & is_name(byte));
+    let len = 16 * text.as_chunks().0.iter().take_while(whole).count();
+    len + text[len..].iter().take_while(|&&byte| is(NAME, byte)).count()
+}
+
 /// Where the white space and comments at `at` end. A comment that is never closed counts as a token.
 #[inline(never)]
 fn gap_end(source: &[u8], mut at: usize) -> usize {
+    if let Some(&[b'\n', first, second, third]) = source[at..].first_chunk() {
+        if [first, second] == *b"  " && !is(GAP, third) {
+            return at + 3;
+        } else if !is(GAP, first) {
+            return at + 1;
+        }
+    }
     loop {
         match source.get(at) {
-            Some(b' ') if source[at..].starts_with(b"        ") => at += 8,
-            Some(b' ' | b'\n' | b'\t' | b'\r' | 0) => at += 1,
+            Some(b' ') => {
+                let spaces =
+                    |&bytes| (u128::from_le_bytes(bytes) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() / 8;
+                at += source[at..].first_chunk().map_or(1, spaces) as usize;
+            }
+            Some(b'\n' | b'\t' | b'\r' | 0) => at += 1,
             Some(b';') => at = memchr::memchr2(b'\n', b'\r', &source[at..]).map_or(source.len(), |len| at + len),
             Some(b'/') if source.get(at + 1) == Some(&b'*') => match memchr::memmem::find(&source[at + 2..], b"*/") {
                 Some(len) => at += len + 4,

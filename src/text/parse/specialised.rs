@@ -15,6 +15,8 @@ struct Draft {
     first: usize,
     /// A bit for each field that was given, by position. The bits above are for those that the schema does not have.
     given: u64,
+    /// The position after the last of those.
+    next: usize,
     /// What the fields that `spFlags` replaced add up to.
     old_flags: SubprogramFlags,
     /// An enumerator's value, whose width depends on a field that may follow it.
@@ -29,6 +31,38 @@ const EXTRA_FIELDS: [(NodeKind, &str); 5] = [
     (NodeKind::Subprogram, "virtuality"),
     (NodeKind::Generic, "operands"),
 ];
+
+/// By field: `name:` as a number, and the mask that cuts it from 16 bytes. That of a longer name matches nothing.
+static LABELS: [(u128, u128); Field::ALL.len()] = {
+    let mut labels = [(1, 0); Field::ALL.len()];
+    let mut index = 0;
+    while index < labels.len() {
+        let name = Field::ALL[index].keyword().as_bytes();
+        if name.len() < 16 {
+            let mut text = [0; 16];
+            text.split_at_mut(name.len()).0.copy_from_slice(name);
+            text[name.len()] = b':';
+            labels[index] = (u128::from_le_bytes(text), u128::MAX >> (8 * (15 - name.len())));
+        }
+        index += 1;
+    }
+    labels
+};
+
+/// By kind: a bit for each field that is required or has a default.
+static NOT_NULL_IF_MISSING: [u64; NodeKind::ALL.len()] = {
+    let mut masks = [0; NodeKind::ALL.len()];
+    let mut kind = 0;
+    while kind < masks.len() {
+        let mut specs = NodeKind::ALL[kind].fields();
+        while let [earlier @ .., spec] = specs {
+            masks[kind] |= ((spec.required || spec.default != 0) as u64) << earlier.len();
+            specs = earlier;
+        }
+        kind += 1;
+    }
+    masks
+};
 
 impl Draft {
     fn has(&self, field: Field) -> bool {
@@ -51,6 +85,9 @@ impl Parser<'_> {
     /// Reads `!DIKind(...)`, and adds its fields to those being read.
     pub(super) fn specialised_node(&mut self, distinct: bool) -> Parsed<NodeKind> {
         let before = self.scan;
+        if self.scan.eat_text("!DILocation(") {
+            return self.location(before.at()).map(|()| NodeKind::Location);
+        }
         self.scan.advance(1);
         require!(
             !self.scan.sees_word("DIArgList"),
@@ -61,20 +98,77 @@ impl Parser<'_> {
         let kind = kind.ok_or_else(|| before.expected("a kind of node such as `!DILocation`"))?;
         self.scan.expect(b'(')?;
         if kind == NodeKind::Expression {
-            return self.list(b')', Self::expression_element).map(|()| kind);
+            self.list(b')', Self::expression_element)?;
+        } else {
+            let draft = self.new_draft(kind);
+            self.named_fields(draft, distinct, before.at())?;
         }
-        let (first, specs) = (self.nodes.fields.len(), kind.fields());
-        let mut draft = Draft { kind, first, given: 0, old_flags: SubprogramFlags::DEFINITION, enumerated: None };
-        self.nodes.fields.resize(first + specs.len(), Metadata::NULL);
-        let mut end = self.scan.at();
-        self.list(b')', |parser| parser.named_field(&mut draft).map(|()| end = parser.scan.at()))?;
-        for (position, spec) in specs.iter().enumerate() {
-            if (spec.required || spec.default != 0) && draft.given >> position & 1 == 0 {
-                require!(!spec.required, end, "{kind} needs the field `{}`", spec.field);
-                self.nodes.fields[first + position] = self.module.md_number(spec.default);
+        Ok(kind)
+    }
+
+    #[inline(always)]
+    fn new_draft(&mut self, kind: NodeKind) -> Draft {
+        let first = self.nodes.fields.len();
+        self.nodes.fields.extend(kind.fields().iter().map(|_| Metadata::NULL));
+        Draft { kind, first, given: 0, next: 0, old_flags: SubprogramFlags::DEFINITION, enumerated: None }
+    }
+
+    /// Half of all nodes are locations, so the fields that they usually have are tried in a straight line.
+    #[inline(always)]
+    fn location(&mut self, at: usize) -> Parsed {
+        let mut draft = self.new_draft(NodeKind::Location);
+        let specs: [FieldSpec; 4] = const { *NodeKind::Location.fields().first_chunk().expect("it has more") };
+        if self.scan.eat_text("line: ") {
+            self.field_at(0, &specs[0], &mut draft)?;
+            if self.scan.eat_text(", column: ") {
+                self.field_at(1, &specs[1], &mut draft)?;
+            }
+            if self.scan.eat_text(", scope: ") {
+                self.field_at(2, &specs[2], &mut draft)?;
+                if self.scan.eat_text(", inlinedAt: ") {
+                    self.field_at(3, &specs[3], &mut draft)?;
+                }
+                if self.scan.eat(b')') {
+                    return Ok(());
+                }
             }
         }
-        self.settle_fields(&draft, distinct, before.at()).map(|()| kind)
+        self.named_fields(draft, false, at)
+    }
+
+    /// Reads the remaining fields, and the closing parenthesis.
+    #[inline(never)]
+    fn named_fields(&mut self, mut draft: Draft, distinct: bool, at: usize) -> Parsed {
+        let (kind, specs) = (draft.kind, draft.kind.fields());
+        let mut more = if draft.given == 0 { self.scan.peek() != b')' } else { self.scan.eat(b',') };
+        while more {
+            match self.eat_later_label(specs, draft.next) {
+                Some(position) => self.field_at(position, &specs[position], &mut draft)?,
+                None => self.any_field(&mut draft)?,
+            }
+            more = self.scan.eat(b',');
+        }
+        let end = self.scan.at();
+        self.scan.expect_end_of_list(b')')?;
+        let mut missing = NOT_NULL_IF_MISSING[kind as usize] & !draft.given;
+        while let Some(spec) = specs.get(missing.trailing_zeros() as usize) {
+            require!(!spec.required, end, "{kind} needs the field `{}`", spec.field);
+            self.set_field_number(&draft, spec.field, spec.default);
+            missing &= missing - 1;
+        }
+        self.settle_fields(&draft, distinct, at)
+    }
+
+    /// Passes `name:` and returns its position, if that is from `first` on, as in all that LLVM prints.
+    #[inline(always)]
+    fn eat_later_label(&mut self, specs: &[FieldSpec], first: usize) -> Option<usize> {
+        let text = u128::from_le_bytes(*self.scan.rest().first_chunk()?);
+        let position = (first..specs.len()).find(|&position| {
+            let (label, mask) = LABELS[specs[position].field as usize];
+            text & mask == label
+        })?;
+        self.scan.advance(specs[position].field.keyword().len() + 1);
+        Some(position)
     }
 
     fn expression_element(&mut self) -> Parsed {
@@ -88,8 +182,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn named_field(&mut self, draft: &mut Draft) -> Parsed {
+    #[inline(never)]
+    fn any_field(&mut self, draft: &mut Draft) -> Parsed {
         let (at, name) = (self.scan.at(), self.scan.peek_word());
         if self.scan.peek_ahead(name.len()) != b':' {
             return Err(self.scan.expected("a field such as `name:`"));
@@ -99,20 +193,23 @@ impl Parser<'_> {
             return self.extra_field(draft, name, at);
         };
         draft.note_given(position, name, at)?;
-        self.nodes.fields[draft.first + position] = self.field_value(&draft.kind.fields()[position], draft)?;
-        Ok(())
+        self.field_at(position, &draft.kind.fields()[position], draft)
     }
 
+    /// Reads the value of a field that has not been given yet.
     #[inline(always)]
-    fn field_value(&mut self, spec: &FieldSpec, draft: &mut Draft) -> Parsed<Metadata> {
+    fn field_at(&mut self, position: usize, spec: &FieldSpec, draft: &mut Draft) -> Parsed {
         let at = self.scan.at();
         let value = match spec.ty {
-            FieldType::Unsigned(most) => return self.scan.unsigned_up_to(most).map(|it| self.module.md_number(it)),
+            FieldType::Unsigned(most) => self.module.md_number(self.scan.unsigned_up_to(most)?),
             FieldType::Node => self.field()?,
             _ => self.rarer_field_value(spec, draft)?,
         };
         require!(!(spec.never_null && value.is_null()), at, "field `{}` cannot be null or empty", spec.field);
-        Ok(value)
+        self.nodes.fields[draft.first + position] = value;
+        draft.given |= 1 << position;
+        draft.next = draft.next.max(position + 1);
+        Ok(())
     }
 
     #[inline(never)]

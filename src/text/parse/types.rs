@@ -45,7 +45,7 @@ impl Parser<'_> {
     /// Passes `ptr` or a usual integer type, unless what follows could continue the type.
     #[inline(always)]
     fn eat_common_type(&mut self) -> Option<Type> {
-        let (ty, len) = match *self.scan.rest().first_chunk::<4>()? {
+        let (ty, len) = match self.scan.rest().first_chunk()? {
             [b'p', b't', b'r', b' ' | b','] => (Type::PTR, 3),
             [b'i', b'3', b'2', b' ' | b','] => (Type::I32, 3),
             [b'i', b'6', b'4', b' ' | b','] => (Type::I64, 3),
@@ -56,7 +56,7 @@ impl Parser<'_> {
         };
         let mut after = self.scan;
         after.advance(len);
-        if matches!(after.peek(), b'*' | b'(' | b'a') {
+        if matches!(after.peek(), b'*' | b'(') || after.sees_text("addr") {
             return None;
         }
         self.scan = after;
@@ -75,8 +75,13 @@ impl Parser<'_> {
     fn any_type(&mut self) -> Parsed<Type> {
         let start = self.scan.at();
         let mut ty = match self.scan.peek() {
+            b'v' if self.scan.eat_word("void") => Type::VOID,
             b'%' => self.named_type()?,
-            b'[' | b'<' | b'{' => self.nested(Self::bracketed_type)?,
+            open @ (b'[' | b'<' | b'{') => {
+                // In ASCII, each closing bracket is two on from its opening one.
+                let len = |text: &[u8]| memchr::memchr(open + 2, text).map(|close| close + 1);
+                self.memoised(|memos| &mut memos.types, len, |parser| parser.nested(Self::bracketed_type))?
+            }
             _ => self.keyword_type()?,
         };
         loop {
@@ -101,13 +106,13 @@ impl Parser<'_> {
         if self.scan.eat_word("ptr") {
             let ty = Type::pointer(self.address_space_or(AddressSpace::DEFAULT)?);
             require!(self.scan.peek() != b'*', self.scan.at(), "a pointer to `ptr` is written `ptr`, without a `*`");
+            require!(!self.sees_address_space(), self.scan.at(), "a pointer has only one address space");
             return Ok(ty);
         }
         if self.scan.eat_word("target") {
             return self.nested(Self::target_type);
         }
         self.scan.keyword("a type", |word| match word {
-            b"void" => Some(Type::VOID),
             b"label" => Some(Type::LABEL),
             b"metadata" => Some(Type::METADATA),
             b"token" => Some(Type::TOKEN),
@@ -275,7 +280,8 @@ impl Parser<'_> {
         self.types.defined.insert(name, ty);
         if !opaque {
             let (fields, packed) = self.struct_body()?;
-            self.module.try_set_struct_body(ty, &fields, packed).at(at)?;
+            // LLVM names the token that follows.
+            self.module.try_set_struct_body(ty, &fields, packed).at(self.scan.at())?;
         }
         Ok(())
     }
