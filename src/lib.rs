@@ -1,10 +1,12 @@
 //! LLVM 22 IR in arenas: build, read, verify, edit, instrument and write it with no LLVM linked.
 
+#[macro_use]
+pub mod ir;
+
 pub mod analysis;
 pub mod bitcode;
 pub mod build;
 pub mod edit;
-pub mod ir;
 pub mod passes;
 mod read;
 pub mod text;

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use irena::ir::{BinaryOp, IntPredicate};
+use irena::ir::IntPredicate;
 use irena::{Function, Intrinsic, Module, Type};
 
 /// A function of `blocks` blocks of ten instructions, and two returns.
@@ -16,16 +16,14 @@ pub fn build_function(module: &mut Module, index: usize, blocks: usize) -> Funct
     let exit = b.add_block();
     let (base, mut state) = (b.arg(0), b.arg(1));
     for round in 0..blocks {
-        let address = b.inbounds_gep(Type::I64, base, &[state]);
+        let address = b.inbounds_gep(Type::I64, base, [state]);
         let value = b.load(Type::I64, address);
-        let step = b.const_int(Type::I64, round as i64 + 1);
-        let sum = b.binary(BinaryOp::Add, value, step);
-        let product = b.binary(BinaryOp::Mul, sum, state);
-        let mixed = b.binary(BinaryOp::Xor, product, value);
-        let larger = b.intrinsic(Intrinsic::UMAX, &[mixed, sum]);
+        let sum = b.add(value, round as i64 + 1);
+        let product = b.mul(sum, state);
+        let mixed = b.xor(product, value);
+        let larger = b.intrinsic(Intrinsic::UMAX, [mixed, sum]);
         b.store(larger, address);
-        let mask = b.const_int(Type::I64, 255);
-        state = b.binary(BinaryOp::And, larger, mask);
+        state = b.and(larger, 255);
         let next = b.add_block();
         let below = b.icmp(IntPredicate::Ult, state, value);
         b.cond_br(below, next, exit);

@@ -54,7 +54,7 @@ impl Tables {
 
     /// The result of `callee`, a function type, if it takes arguments of these types. Errors begin with `name`.
     #[inline(always)]
-    pub(in crate::ir) fn check_arguments(&self, name: &str, args: &[Type], callee: Type) -> Checked<Type> {
+    pub(crate) fn check_arguments(&self, name: &str, args: &[Type], callee: Type) -> Checked<Type> {
         let signature = self.signature(callee);
         let fixed = signature.params.len();
         let counts_agree = args.len() == fixed || (signature.variadic && args.len() > fixed);

@@ -10,6 +10,7 @@ mod signature;
 use std::fmt;
 
 pub(super) use declare::DeclarationCache;
+pub(crate) use declare::Declared;
 pub use signature::Overloads;
 
 /// All names in order, each on a line.

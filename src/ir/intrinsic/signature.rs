@@ -228,7 +228,7 @@ impl Tables {
     }
 }
 
-/// Takes each overload type from the first place that has it as it is.
+/// Takes each overload type from the first place that has it as it is. `void` stands for a type that is not known.
 #[inline]
 fn gather(signature: Signature, pairs: impl Iterator<Item = (Pattern, Type)>) -> Option<Overloads> {
     let mut overloads = Overloads { types: [Type::VOID; MOST_OVERLOADS], len: signature.3 };
@@ -236,6 +236,7 @@ fn gather(signature: Signature, pairs: impl Iterator<Item = (Pattern, Type)>) ->
     for (pattern, ty) in pairs {
         if let Pattern::Overload(slot, _) | Pattern::PointersLike(slot, _) | Pattern::Same(slot) = pattern
             && missing >> slot & 1 != 0
+            && !ty.is_void()
         {
             overloads.types[usize::from(slot)] = ty;
             missing ^= 1 << slot;
