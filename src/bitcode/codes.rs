@@ -128,7 +128,6 @@ numbers! {
     value_name: u32 {
         VALUE = 1,
         BLOCK = 2,
-        FUNCTION_OFFSET = 3,
     }
     /// Records of `block::METADATA`. Those of nodes are `NodeKind::code`.
     metadata: u32 {

@@ -5,5 +5,5 @@ mod node_layout;
 mod read;
 mod write;
 
-pub use read::*;
+pub use read::{ReadError, is_bitcode, read, read_lazy};
 pub use write::{WriteError, write};

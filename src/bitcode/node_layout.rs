@@ -86,7 +86,7 @@ impl NodeLayout {
 
     /// The record of this kind of node.
     #[inline]
-    pub fn of(kind: NodeKind) -> &'static Self {
+    pub const fn of(kind: NodeKind) -> &'static Self {
         static LAYOUTS: [NodeLayout; NodeKind::ALL.len()] = {
             let mut layouts = [NodeLayout::new(&[]); NodeKind::ALL.len()];
             let mut kind = 0;

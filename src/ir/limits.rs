@@ -18,6 +18,9 @@ pub const TYPES: usize = 1 << 24;
 /// Bytes of one input, text or bitcode. Below it, no table of strings, constants or metadata can overflow.
 pub const INPUT_BYTES: usize = u32::MAX as usize;
 
+/// Leading parameters of a function or call that bitcode can give attributes to.
+pub const ATTRIBUTED_PARAMS: u64 = 1 << 16;
+
 /// Synchronisation scopes in a module. LLVM has the same bound.
 pub const SYNC_SCOPES: usize = 256;
 

@@ -28,6 +28,8 @@ pub struct Module {
     pub(super) named_metadata: Vec<(Str, Vec<Node>)>,
     named_metadata_positions: HashMap<Str, usize>,
     loader: Option<Arc<dyn BodyLoader>>,
+    /// None of this many first `bodies` is unloaded.
+    settled_bodies: usize,
     /// What a change to the whole module still owes each unloaded body.
     pub(crate) after_load: Option<fn(&mut Module, Function) -> bool>,
     /// The room that a new body starts with: that of the last one finished.
@@ -52,6 +54,9 @@ pub type LoadError = Box<dyn std::error::Error + Send + Sync>;
 pub trait BodyLoader: Send + Sync {
     /// Fills in the body of `function`, through [`Module::body_mut`].
     fn load(&self, module: &mut Module, function: Function) -> Result<(), LoadError>;
+
+    /// Is called when no unloaded body is left, just before the module lets go of the loader.
+    fn finish(&self, _module: &mut Module) {}
 }
 
 impl Module {
@@ -69,6 +74,7 @@ impl Module {
             named_metadata: Vec::new(),
             named_metadata_positions: HashMap::default(),
             loader: None,
+            settled_bodies: 0,
             after_load: None,
             body_size: BodySize::FIRST,
         }
@@ -307,6 +313,14 @@ impl Module {
     #[track_caller]
     pub fn add_unloaded_body(&mut self, function: Function) {
         self.add_body_with_room(function, BodySize::default()).body.loaded = false;
+        self.settled_bodies = self.settled_bodies.min(function.index());
+    }
+
+    /// A body that counts as loaded from now on, for a reader to fill it.
+    pub(crate) fn begin_loading(&mut self, function: Function) -> FunctionMut<'_> {
+        let opened = self.body_mut_in_any_state(function);
+        opened.body.loaded = true;
+        opened
     }
 
     /// Brings in a function's body if it is unloaded. After an error it is still unloaded.
@@ -317,14 +331,22 @@ impl Module {
             return Ok(());
         }
         let loader = self.loader.clone().ok_or("the module has no loader for its unloaded bodies")?;
-        let body = self.body_mut_in_any_state(function).body;
-        let unloaded = Box::new(body.clone());
-        body.loaded = true;
+        let unloaded = Box::new(self.body_mut_in_any_state(function).body.clone());
+        self.begin_loading(function);
         loader.load(self, function).inspect_err(|_| self.put_body(function, unloaded))?;
         if let Some(after_load) = self.after_load {
             after_load(self, function);
         }
+        self.release_idle_loader();
         Ok(())
+    }
+
+    fn release_idle_loader(&mut self) {
+        let later = self.bodies.iter().skip(self.settled_bodies);
+        self.settled_bodies += later.take_while(|body| body.as_ref().is_none_or(|body| body.loaded)).count();
+        if let Some(loader) = self.loader.take_if(|_| self.settled_bodies >= self.bodies.len()) {
+            loader.finish(self);
+        }
     }
 
     /// Brings in every unloaded body, and lets go of the loader.
@@ -336,7 +358,7 @@ impl Module {
                     self.load(function)?;
                 }
             }
-            self.loader = None;
+            self.release_idle_loader();
         }
         Ok(())
     }

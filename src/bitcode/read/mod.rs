@@ -1,16 +1,145 @@
 //! Reading bitcode.
+//!
+//! The core panics on a caller's mistake, so everything that comes from the input is checked before it gets there.
 
-use crate::ir::Module;
+mod attributes;
+mod body;
+mod constants;
+mod error;
+mod expressions;
+mod file;
+mod globals;
+mod lazy;
+mod metadata;
+mod module;
+mod nodes;
+mod stream;
+mod types;
+mod values;
 
-/// Why bitcode is not a module, and where.
-pub type ReadError = std::io::Error;
+pub use error::ReadError;
+use file::File;
+pub use lazy::read_lazy;
+use stream::{Extent, Record, Stream};
+
+use super::codes::{MAGIC, WRAPPER_MAGIC};
+use crate::ir::storage::{Column, HashMap};
+use crate::ir::{AttachmentKind, Error, Function, Module, Str, SyncScope, invalid};
+use crate::upgrade;
 
 /// Whether the input begins with the magic number of bitcode or of its Darwin wrapper.
+#[doc(alias = "isBitcode")]
 pub fn is_bitcode(input: &[u8]) -> bool {
-    input.starts_with(b"BC\xc0\xde") || input.starts_with(b"\xde\xc0\x17\x0b")
+    input.starts_with(MAGIC) || input.starts_with(WRAPPER_MAGIC)
 }
 
-/// Reads a whole module from bitcode. It does not verify.
-pub fn read(_input: &[u8], _name: &str) -> Result<Module, ReadError> {
-    Err(ReadError::other("bitcode cannot be read yet"))
+/// Reads a whole module from the bitcode of LLVM 9 to 22, and upgrades it to LLVM 22. It does not verify.
+///
+/// `name` becomes the module's identifier, and errors name it.
+///
+/// ```
+/// let error = irena::bitcode::read(b"BC\xc0\xde", "empty.bc").unwrap_err();
+/// assert_eq!(error.to_string(), "empty.bc: error: the file holds no module (outside all blocks, at bit 32)");
+/// ```
+#[doc(alias = "parseBitcodeFile")]
+pub fn read(input: &[u8], name: &str) -> Result<Module, ReadError> {
+    let file = File::open(input, name)?;
+    let (mut module, mut ids) = (Module::new(name), Numbering::default());
+    file.read(input, &mut module, &mut ids, |reader| {
+        for function in reader.read_module(&file, input)? {
+            reader.read_body(function)?;
+        }
+        Ok(())
+    })?;
+    drop(ids);
+    module.merge_equal_nodes();
+    upgrade::bitcode_module(&mut module);
+    module.shrink_to_fit();
+    Ok(module)
+}
+
+/// What the numbers in a file's records stand for. Between bodies it holds only what the module's own blocks made.
+#[derive(Default)]
+struct Numbering {
+    block_info: stream::BlockInfo,
+    types: types::Types,
+    attributes: attributes::Attributes,
+    values: values::Values,
+    expressions: expressions::Expressions,
+    metadata: metadata::MetadataIds,
+    attachment_kinds: AttachmentKinds,
+    bundle_tags: Vec<Str>,
+    sync_scopes: Vec<SyncScope>,
+    bodies: HashMap<Function, StoredBody>,
+    scratch: body::Scratch,
+}
+
+/// A function's block, not yet read.
+#[derive(Clone, Copy)]
+struct StoredBody {
+    extent: Extent,
+    /// The number of the function's type.
+    ty: u64,
+}
+
+/// Attachment kinds by their numbers, which need not be dense.
+#[derive(Default)]
+struct AttachmentKinds {
+    low: Column<Option<AttachmentKind>>,
+    high: HashMap<u64, AttachmentKind>,
+}
+
+impl AttachmentKinds {
+    const LOW: u64 = 256;
+
+    fn insert(&mut self, id: u64, kind: AttachmentKind) {
+        if id < Self::LOW {
+            self.low.set(id as usize, Some(kind));
+        } else {
+            self.high.insert(id, kind);
+        }
+    }
+
+    #[inline(always)]
+    fn get(&self, id: u64) -> Result<AttachmentKind, Error> {
+        let kind = if id < Self::LOW { self.low.get(id as usize) } else { self.high.get(&id).copied() };
+        kind.ok_or_else(|| undefined("attachment kind", id))
+    }
+}
+
+/// A file, being read into a module.
+struct Reader<'a> {
+    stream: Stream<'a>,
+    record: Record,
+    module: &'a mut Module,
+    ids: &'a mut Numbering,
+}
+
+/// The item that a record names by its number.
+#[inline(always)]
+fn numbered<'t, T>(table: &'t [T], id: u64, what: &str) -> Result<&'t T, Error> {
+    usize::try_from(id).ok().and_then(|index| table.get(index)).ok_or_else(|| undefined(what, id))
+}
+
+#[cold]
+#[inline(never)]
+fn undefined(what: &str, id: u64) -> Error {
+    invalid!("{what} {id} is not defined")
+}
+
+/// What a code of a record stands for, if we know it.
+#[inline(always)]
+fn known<T>(what: &str, code: u64, decode: impl FnOnce(u64) -> Option<T>) -> Result<T, Error> {
+    #[cold]
+    #[inline(never)]
+    fn unknown(what: &str, code: u64) -> Error {
+        invalid!("unknown {what} {code}")
+    }
+    decode(code).ok_or_else(|| unknown(what, code))
+}
+
+/// As [`known`], where zero stands for none.
+#[inline(always)]
+fn known_or_none<T>(what: &str, code: u64, decode: impl FnOnce(u64) -> Option<T>) -> Result<Option<T>, Error> {
+    if code == 0 { Ok(None) } else { known(what, code, decode).map(Some) }
 }

@@ -37,6 +37,12 @@ impl FunctionMut<'_> {
         Block { raw, tag: self.body.tag }
     }
 
+    /// The block that was added after this many others to a body that had lost none, unless it has been erased.
+    pub(crate) fn nth_added_block(&self, earlier: usize) -> Option<Block> {
+        let raw = Ref::new(RefKind::Block, earlier.min(self.body.blocks.bound()) as u32 + 1);
+        self.body.blocks.get(raw).map(|_| Block { raw, tag: self.body.tag })
+    }
+
     /// Puts a reserved block ahead of another, or at the end.
     #[inline]
     pub(crate) fn place_block(&mut self, block: Block, before: Option<Block>) {

@@ -130,6 +130,12 @@ impl FunctionMut<'_> {
         }
     }
 
+    /// Makes room for a name on each instruction and block that there is.
+    pub(crate) fn reserve_names(&mut self) {
+        let bounds = [self.body.insts.bound(), self.body.blocks.bound()];
+        self.body.side_mut().names.columns.iter_mut().zip(bounds).for_each(|(column, bound)| column.reserve(bound));
+    }
+
     /// Names an unnamed value of this function, when the caller knows that no other has the name.
     #[inline]
     pub(crate) fn set_unique_name(&mut self, value: Value, name: Str) {

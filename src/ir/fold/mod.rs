@@ -95,7 +95,7 @@ impl Tables {
     }
 
     /// Whether the type's size depends on `vscale`.
-    fn is_scalable(&self, ty: Type) -> bool {
+    pub(crate) fn is_scalable(&self, ty: Type) -> bool {
         ty.index().is_some() && self.is_sized(ty) && self.store_size(ty).scalable
     }
 

@@ -252,6 +252,22 @@ impl Tables {
         Node { raw: Ref::new(RefKind::Node, number), tag: self.tag }
     }
 
+    /// Makes a node, or defines a reserved one, for a reader that knows the fields to be of this module and to fit.
+    #[inline]
+    pub(crate) fn store_node(&mut self, reserved: Option<Ref>, kind: NodeKind, distinct: bool, fields: &[Ref]) -> Node {
+        let unset =
+            if kind.is_variadic() { 0 } else { fields.iter().rev().take_while(|field| field.is_none()).count() };
+        let fields = &fields[..fields.len() - unset];
+        let Some(raw) = reserved else {
+            return self.make_node(
+                Head { kind, identity: if distinct { Identity::Distinct } else { Identity::Uniqued } },
+                fields,
+            );
+        };
+        self.fill_node(raw, kind, distinct, fields);
+        Node { raw, tag: self.tag }
+    }
+
     /// A node that others can refer to before [`try_define_node`](Self::try_define_node) gives it its content.
     #[doc(alias = "getTemporary")]
     #[inline]

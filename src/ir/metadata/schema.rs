@@ -117,9 +117,9 @@ static POSITIONS: [[u8; Field::ALL.len()]; NodeKind::ALL.len()] = {
 impl NodeKind {
     /// Where a node of this kind has the field.
     #[inline(always)]
-    pub fn position(self, field: Field) -> Option<usize> {
+    pub const fn position(self, field: Field) -> Option<usize> {
         let position = POSITIONS[self as usize][field as usize];
-        (position != ABSENT).then_some(position.into())
+        if position == ABSENT { None } else { Some(position as usize) }
     }
 
     /// Whether any number of unnamed fields follow the named ones: a tuple's operands, an expression's elements.

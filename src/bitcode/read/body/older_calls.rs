@@ -1,0 +1,90 @@
+//! What calls say today that older records left to typed pointers or to arguments.
+
+use smallvec::SmallVec;
+
+use super::BodyReader;
+use crate::ir::{AttrKind, AttrList, AttrPlace, Attribute, Constant, Error, InlineAsm, Tables, Type, Value, ensure};
+
+/// The intrinsics that need `elementtype`, each with the argument that has it.
+const ELEMENT_TYPED: [(&str, usize); 10] = [
+    ("llvm.preserve.array.access.index", 0),
+    ("llvm.preserve.struct.access.index", 0),
+    ("llvm.aarch64.ldaxr", 0),
+    ("llvm.aarch64.ldxr", 0),
+    ("llvm.aarch64.stlxr", 1),
+    ("llvm.aarch64.stxr", 1),
+    ("llvm.arm.ldaex", 0),
+    ("llvm.arm.ldrex", 0),
+    ("llvm.arm.stlex", 1),
+    ("llvm.arm.strex", 1),
+];
+
+fn takes_argument(constraint: &[u8]) -> bool {
+    !matches!(constraint, [] | [b'~' | b'!', ..]) && (constraint[0] != b'=' || is_indirect(constraint))
+}
+
+fn is_indirect(constraint: &[u8]) -> bool {
+    matches!(constraint, [b'*', ..] | [b'=', b'*', ..])
+}
+
+fn constraints(asm: InlineAsm<'_>) -> impl Iterator<Item = &[u8]> {
+    asm.constraints.split(|&byte| byte == b',')
+}
+
+/// Gives `elementtype` to the arguments, of `count`, that the callee reaches memory through.
+pub fn add_element_types(
+    tables: &mut Tables,
+    mut attributes: AttrList,
+    callee: Value,
+    count: usize,
+    pointee: impl Fn(usize) -> Result<Type, Error>,
+) -> Result<AttrList, Error> {
+    let mut arguments = SmallVec::<[usize; 8]>::new();
+    if let Some(Constant::InlineAsm(asm)) = tables.constant(callee) {
+        let with_argument = constraints(asm).filter(|constraint| takes_argument(constraint)).enumerate();
+        arguments.extend(with_argument.filter(|(_, constraint)| is_indirect(constraint)).map(|(index, _)| index));
+    } else if let Some(intrinsic) = tables.intrinsic_of(callee) {
+        arguments.extend(ELEMENT_TYPED.iter().find(|(name, _)| *name == intrinsic.name()).map(|&(_, index)| index));
+    }
+    for index in arguments.into_iter().take_while(|&index| index < count) {
+        let place = AttrPlace::Param(index);
+        if !tables.has_attr(tables.attrs_at(attributes, place), AttrKind::ElementType) {
+            attributes = tables.with_attr(attributes, place, Attribute::Type(AttrKind::ElementType, pointee(index)?));
+        }
+    }
+    Ok(attributes)
+}
+
+impl BodyReader<'_> {
+    /// A `callbr` once passed the address of each indirect target as a last argument. Turns those of the listed call
+    /// into label constraints, and returns the function type that is left of `ty`.
+    #[cold]
+    pub(super) fn name_labels_in_constraints(&mut self, ty: Type, targets: &[u64]) -> Result<Type, Error> {
+        let listed = &self.ids.scratch.list;
+        let Some(Constant::InlineAsm(asm)) = self.body.constant(listed.values[0]) else { return Ok(ty) };
+        if constraints(asm).any(|constraint| constraint.starts_with(b"!")) {
+            return Ok(ty);
+        }
+        let kept = (listed.values.len() - 1).saturating_sub(targets.len());
+        for (position, &target) in targets.iter().enumerate() {
+            let address = listed.values.get(1 + kept + position).and_then(|&argument| self.body.constant(argument));
+            let expected = Constant::BlockAddress(self.body.view().id(), self.block(target)?);
+            ensure!(address == Some(expected), "the last arguments of a callbr must be the addresses of its targets");
+        }
+        let mut arguments = 0;
+        let marked = constraints(asm).map(|constraint| {
+            arguments += usize::from(takes_argument(constraint));
+            [if takes_argument(constraint) && arguments > kept { &b"!"[..] } else { b"" }, constraint].concat()
+        });
+        let (constraints, text, flags) = (marked.collect::<Vec<_>>().join(&b','), asm.text.to_vec(), asm.flags);
+
+        let listed = &mut self.ids.scratch.list;
+        listed.values.truncate(1 + kept);
+        listed.types.truncate(1 + kept);
+        let (result, variadic) = (self.body.signature(ty).result, self.body.signature(ty).variadic);
+        let ty = self.body.try_function_type(&listed.types[1..], result, variadic)?;
+        let asm = InlineAsm { ty, text: &text, constraints: &constraints, flags };
+        listed.values[0] = self.body.try_constant(Type::PTR, Constant::InlineAsm(asm))?;
+        Ok(ty)
+    }
+}

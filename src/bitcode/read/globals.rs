@@ -1,0 +1,249 @@
+//! The records of variables, functions, aliases, ifuncs and comdats.
+
+use super::stream::{Place, Words};
+use super::types::Origin;
+use super::values::{Operand, Values};
+use super::{Numbering, known, known_or_none, numbered};
+use crate::bitcode::codes::{decode_align, module};
+use crate::ir::{
+    AddressSpace, AttrKind, AttrPlace, Attribute, CallingConvention, CodeModel, Comdat, ComdatKind, DllStorage, Error,
+    Function, Global, GlobalData, GlobalKind, Linkage, Module, Sanitizers, Str, ThreadLocal, Type, UnnamedAddr, Value,
+    Visibility, ensure, invalid, limits,
+};
+
+/// The bit of a variable's flags that says that its type is that of its content. The address space is above it.
+const EXPLICIT_TYPE: u64 = 2;
+
+pub struct Globals<'a> {
+    strings: &'a [u8],
+    sections: Vec<Str>,
+    collectors: Vec<Str>,
+    comdats: Vec<Comdat>,
+    /// Constants come after the globals that hold them.
+    waiting: Vec<WaitingOperands>,
+    /// The functions that have a body, each with the number of its type.
+    pub defined: Vec<(Function, u64)>,
+}
+
+/// The numbers of a global's operands, in the order of `GlobalData::operands`.
+type OperandIds = [Option<u64>; 3];
+
+struct WaitingOperands {
+    global: Global,
+    operands: OperandIds,
+    place: Place,
+}
+
+/// The item of a table that is named by one more than its number, or by zero for none.
+fn optional<T: Copy>(table: &[T], word: u64, what: &str) -> Result<Option<T>, Error> {
+    word.checked_sub(1).map(|id| numbered(table, id, what).copied()).transpose()
+}
+
+/// An operand that holds its place until the constants have been read.
+fn stand_in(id: Option<u64>) -> Option<Value> {
+    id.map(|_| Value::NULL)
+}
+
+impl<'a> Globals<'a> {
+    pub fn new(strings: &'a [u8]) -> Self {
+        let (sections, collectors, comdats) = Default::default();
+        Self { strings, sections, collectors, comdats, waiting: Vec::new(), defined: Vec::new() }
+    }
+
+    pub fn has_record(code: u32) -> bool {
+        use module::*;
+        matches!(code, SECTION_NAME | GC_NAME | COMDAT | VARIABLE | FUNCTION | ALIAS | IFUNC)
+    }
+
+    pub fn read(
+        &mut self,
+        code: u32,
+        words: &mut Words<'_>,
+        module: &mut Module,
+        ids: &mut Numbering,
+        place: Place,
+    ) -> Result<(), Error> {
+        match code {
+            module::SECTION_NAME => self.sections.push(module.intern(words.text()?)),
+            module::GC_NAME => self.collectors.push(module.intern(words.text()?)),
+            module::COMDAT => {
+                let (name, kind) = (self.string(words.take()?)?, words.next()?);
+                self.comdats.push(module.declare_comdat(name, known("comdat kind", kind, ComdatKind::from_code)?));
+            }
+            _ => return self.read_global(code, words, module, ids, place),
+        }
+        Ok(())
+    }
+
+    fn read_global(
+        &mut self,
+        code: u32,
+        words: &mut Words<'_>,
+        module: &mut Module,
+        ids: &mut Numbering,
+        place: Place,
+    ) -> Result<(), Error> {
+        ensure!(module.global_bound() < limits::ARENA_LEN, "more than {} globals", limits::ARENA_LEN);
+        let (name, type_id) = (self.string(words.take()?)?, words.next()?);
+        let (ty, mut is_defined) = (ids.types.get(type_id)?, false);
+        let (mut data, operands) = match code {
+            module::VARIABLE => self.variable(words, ty, module, ids)?,
+            module::FUNCTION => self.function(words, type_id, module, ids, &mut is_defined)?,
+            _ => self.indirect(code, words, ty, module)?,
+        };
+        if data.linkage.is_local() {
+            (data.visibility, data.dll_storage) = (Visibility::Default, None);
+        }
+        data.dso_local |= data.implies_dso_local();
+        let global = module.add_global(name, data);
+        let ty = Type::pointer(data.address_space);
+        ids.values.push(Operand { value: global.into(), ty, origin: Origin::pointer_to(type_id) });
+        if is_defined {
+            self.defined.push((Function::from_global(global), type_id));
+        }
+        if operands != [None; 3] {
+            self.waiting.push(WaitingOperands { global, operands, place });
+        }
+        Ok(())
+    }
+
+    fn string(&self, [offset, len]: [u64; 2]) -> Result<&'a [u8], Error> {
+        let within = || self.strings.get(offset.try_into().ok()?..)?.get(..len.try_into().ok()?);
+        within().ok_or_else(|| invalid!("a name lies outside the string table"))
+    }
+
+    fn partition(&self, words: &mut Words<'_>, module: &mut Module) -> Result<Str, Error> {
+        Ok(module.intern(self.string([words.or_zero(), words.or_zero()])?))
+    }
+
+    /// Alignment, section and visibility, which variables and functions have in this order.
+    fn placement(&self, words: &mut Words<'_>, data: &mut GlobalData) -> Result<(), Error> {
+        data.align = known("alignment", words.next()?, decode_align)?;
+        data.section = optional(&self.sections, words.next()?, "section")?.unwrap_or_default();
+        data.visibility = known("visibility", words.or_zero(), Visibility::from_code)?;
+        Ok(())
+    }
+
+    fn variable(
+        &self,
+        words: &mut Words<'_>,
+        ty: Type,
+        module: &mut Module,
+        ids: &Numbering,
+    ) -> Result<(GlobalData, OperandIds), Error> {
+        let [flags, initializer, linkage] = words.take()?;
+        ensure!(flags & EXPLICIT_TYPE != 0, "the variable does not say the type of its content");
+        let initializer = initializer.checked_sub(1);
+        let mut data = GlobalData::variable(ty, stand_in(initializer));
+        data.address_space = address_space(flags >> 2)?;
+        data.linkage = known("linkage", linkage, Linkage::from_code)?;
+        self.placement(words, &mut data)?;
+        data.thread_local = thread_local(words)?;
+        data.unnamed_addr = unnamed_addr(words)?;
+        let externally_initialized = words.or_zero() != 0;
+        data.dll_storage = dll_storage(words)?;
+        data.comdat = optional(&self.comdats, words.or_zero(), "comdat")?;
+        let attributes = ids.attributes.list(words.or_zero())?.list;
+        data.dso_local = words.or_zero() != 0;
+        data.partition = self.partition(words, module)?;
+        let variable = data.as_variable_mut().expect("it is a variable");
+        (variable.constant, variable.externally_initialized) = (flags & 1 != 0, externally_initialized);
+        variable.attributes = module.attrs_at(attributes, AttrPlace::Function);
+        variable.sanitizers =
+            known("sanitizer flags", words.or_zero(), |bits| Sanitizers::from_bits(bits.try_into().ok()?))?;
+        variable.code_model = known_or_none("code model", words.or_zero(), CodeModel::from_code)?;
+        Ok((data, [initializer, None, None]))
+    }
+
+    fn function(
+        &self,
+        words: &mut Words<'_>,
+        type_id: u64,
+        module: &mut Module,
+        ids: &Numbering,
+        is_defined: &mut bool,
+    ) -> Result<(GlobalData, OperandIds), Error> {
+        let [convention, is_declaration, linkage, attributes] = words.take()?;
+        *is_defined = is_declaration == 0;
+        let mut data = GlobalData::function(ids.types.function(type_id)?);
+        data.linkage = known("linkage", linkage, Linkage::from_code)?;
+        self.placement(words, &mut data)?;
+        let gc = optional(&self.collectors, words.or_zero(), "garbage collector")?.unwrap_or_default();
+        data.unnamed_addr = unnamed_addr(words)?;
+        let prologue = words.or_zero().checked_sub(1);
+        data.dll_storage = dll_storage(words)?;
+        data.comdat = optional(&self.comdats, words.or_zero(), "comdat")?;
+        let (prefix, personality) = (words.or_zero().checked_sub(1), words.or_zero().checked_sub(1));
+        data.dso_local = words.or_zero() != 0;
+        data.address_space = words.optional().map_or(Ok(module.data_layout().program_space()), address_space)?;
+        data.partition = self.partition(words, module)?;
+
+        let function = data.as_function_mut().expect("it is a function");
+        function.convention = known("calling convention", convention, CallingConvention::from_code)?;
+        let pointee = |index: usize| ids.types.pointee(ids.types.member(Origin::of(type_id), index as u64 + 1));
+        function.attributes = ids.attributes.list(attributes)?.completed(module, pointee)?;
+        // An interrupt handler's frame was passed by value before it had to say so.
+        if function.convention == CallingConvention::X86_INTR
+            && let Ok(frame) = pointee(0)
+            && !module.has_attr(module.attrs_at(function.attributes, AttrPlace::Param(0)), AttrKind::ByVal)
+        {
+            let by_value = Attribute::Type(AttrKind::ByVal, frame);
+            function.attributes = module.with_attr(function.attributes, AttrPlace::Param(0), by_value);
+        }
+        let operands = [personality, prefix, prologue];
+        [function.personality, function.prefix, function.prologue] = operands.map(stand_in);
+        function.gc = gc;
+        Ok((data, operands))
+    }
+
+    /// An alias or an ifunc.
+    fn indirect(
+        &self,
+        code: u32,
+        words: &mut Words<'_>,
+        ty: Type,
+        module: &mut Module,
+    ) -> Result<(GlobalData, OperandIds), Error> {
+        let [space, target, linkage] = words.take()?;
+        let kind = if code == module::ALIAS { GlobalKind::Alias } else { GlobalKind::IFunc };
+        let mut data = GlobalData::new(ty, kind(Value::NULL));
+        data.address_space = address_space(space)?;
+        data.linkage = known("linkage", linkage, Linkage::from_code)?;
+        data.visibility = known("visibility", words.or_zero(), Visibility::from_code)?;
+        if code == module::ALIAS {
+            data.dll_storage = dll_storage(words)?;
+            data.thread_local = thread_local(words)?;
+            data.unnamed_addr = unnamed_addr(words)?;
+        }
+        data.dso_local = words.or_zero() != 0;
+        data.partition = self.partition(words, module)?;
+        Ok((data, [Some(target), None, None]))
+    }
+
+    /// Gives the globals their constants. On an error, `blamed` is the place of the global's record.
+    pub fn set_operands(&self, module: &mut Module, values: &Values, blamed: &mut Place) -> Result<(), Error> {
+        for &WaitingOperands { global, operands, place } in &self.waiting {
+            *blamed = place;
+            for (operand, id) in module.global_mut(global).operands_mut().zip(operands.into_iter().flatten()) {
+                *operand = values.constant(id)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn address_space(number: u64) -> Result<AddressSpace, Error> {
+    AddressSpace::try_new(number).ok_or_else(|| invalid!("address space {number} has more than 24 bits"))
+}
+
+fn thread_local(words: &mut Words<'_>) -> Result<Option<ThreadLocal>, Error> {
+    known_or_none("thread-local model", words.or_zero(), ThreadLocal::from_code)
+}
+
+fn unnamed_addr(words: &mut Words<'_>) -> Result<Option<UnnamedAddr>, Error> {
+    known_or_none("kind of unnamed_addr", words.or_zero(), UnnamedAddr::from_code)
+}
+
+fn dll_storage(words: &mut Words<'_>) -> Result<Option<DllStorage>, Error> {
+    known_or_none("DLL storage class", words.or_zero(), DllStorage::from_code)
+}

@@ -1,0 +1,239 @@
+//! Metadata blocks, and metadata by its numbers.
+
+use smallvec::SmallVec;
+
+use super::stream::{Bits, Extent, Words, unknown_record};
+use super::{Numbering, Reader, undefined};
+use crate::bitcode::codes::metadata;
+use crate::ir::storage::{Ref, RefKind};
+use crate::ir::{Attachment, Error, Global, Metadata, Module, Node, NodeKind, Tables, Type, ensure, invalid};
+
+/// Metadata that holds a function's values. The block that has it comes before the instructions, so it is made
+/// only where it is used.
+#[derive(Clone)]
+pub enum Local {
+    Value {
+        id: u64,
+        ty: Type,
+    },
+    /// Where `MetadataIds::list_items` has the numbers of its members, which are not lists.
+    List(std::ops::Range<usize>),
+}
+
+/// What a number stands for.
+pub enum Numbered {
+    Shared(Metadata),
+    Local(Local),
+}
+
+pub struct MetadataIds {
+    /// By number plus one, as nodes refer to it, so the first is `NULL`. A `Wrapped` reference is a place in `locals`.
+    /// Those from `defined` on are reserved nodes, or `UNSEEN`.
+    table: Vec<Ref>,
+    defined: usize,
+    locals: Vec<Local>,
+    pub list_items: Vec<u64>,
+    /// No number reaches this, as each takes some of the bits that are left.
+    bound: u64,
+}
+
+const UNSEEN: Ref = Ref::new(RefKind::Wrapped, Ref::PAYLOAD_LIMIT - 1);
+
+/// The fewest bits that a record takes.
+const RECORD_BITS: u64 = 2;
+
+/// How much a [`MetadataIds`] holds.
+#[derive(Clone, Copy)]
+pub struct MetadataMark([usize; 3]);
+
+impl Default for MetadataIds {
+    fn default() -> Self {
+        Self { table: vec![Ref::NONE], defined: 1, locals: Vec::new(), list_items: Vec::new(), bound: 0 }
+    }
+}
+
+impl MetadataIds {
+    pub fn mark(&self) -> MetadataMark {
+        MetadataMark([self.defined, self.locals.len(), self.list_items.len()])
+    }
+
+    /// Forgets what came after the mark.
+    pub fn rewind(&mut self, MetadataMark([defined, locals, list_items]): MetadataMark) {
+        self.defined = defined;
+        self.table.truncate(defined);
+        self.locals.truncate(locals);
+        self.list_items.truncate(list_items);
+    }
+
+    /// Any metadata that has been defined.
+    #[inline(always)]
+    pub fn get(&self, id: u64, tables: &Tables) -> Result<Numbered, Error> {
+        match self.table[1..self.defined].get(id.try_into().unwrap_or(usize::MAX)) {
+            Some(raw) if raw.is(RefKind::Wrapped) => Ok(Numbered::Local(self.locals[raw.index()].clone())),
+            Some(&raw) => Ok(Numbered::Shared(Metadata::from_ref(raw, tables.tags()))),
+            None => Err(undefined("metadata", id)),
+        }
+    }
+
+    /// Metadata that must be a node, defined or reserved.
+    #[inline(always)]
+    pub fn node(&self, id: u64, tables: &Tables) -> Result<Node, Error> {
+        match self.table.get(id.wrapping_add(1).try_into().unwrap_or(0)) {
+            Some(&raw) if raw.is(RefKind::Node) => Ok(Node { raw, tag: tables.tag }),
+            _ => Err(not_a_node(id)),
+        }
+    }
+
+    /// What a node's field refers to by one more than its number. What is not defined yet is taken to be a node.
+    #[inline(always)]
+    pub fn field(&mut self, word: u64, tables: &mut Tables) -> Result<Ref, Error> {
+        match self.table.get(word.try_into().unwrap_or(usize::MAX)) {
+            Some(&raw) if !raw.is(RefKind::Wrapped) => Ok(raw),
+            _ => self.reserve(word, tables),
+        }
+    }
+
+    #[inline(never)]
+    fn reserve(&mut self, word: u64, tables: &mut Tables) -> Result<Ref, Error> {
+        ensure!(word >= self.defined as u64, "a metadata node cannot hold a value of a function");
+        if word >= self.bound {
+            return Err(undefined("metadata", word - 1));
+        }
+        self.table.resize(self.table.len().max(word as usize + 1), UNSEEN);
+        self.table[word as usize] = tables.reserve_node().raw;
+        Ok(self.table[word as usize])
+    }
+
+    /// The node that was reserved for the next number, if any.
+    #[inline(always)]
+    pub fn reserved_next(&self) -> Option<Ref> {
+        self.table.get(self.defined).copied().filter(|&raw| raw != UNSEEN)
+    }
+
+    /// Gives the next number its meaning.
+    #[inline(always)]
+    pub fn define(&mut self, raw: Ref) -> Result<(), Error> {
+        match self.table.get_mut(self.defined) {
+            None => self.table.push(raw),
+            Some(place) if *place == UNSEEN || *place == raw => *place = raw,
+            Some(_) => return Err(invalid!("metadata {} is used early, as only a node may be", self.defined - 1)),
+        }
+        self.defined += 1;
+        Ok(())
+    }
+
+    fn define_local(&mut self, local: Local) -> Result<(), Error> {
+        ensure!(self.locals.len() < UNSEEN.index(), "a function has too much metadata");
+        self.locals.push(local);
+        self.define(Ref::new(RefKind::Wrapped, self.locals.len() as u32 - 1))
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn not_a_node(id: u64) -> Error {
+    invalid!("metadata {id} is not a node")
+}
+
+impl Reader<'_> {
+    pub(super) fn read_metadata(&mut self, extent: Extent) -> Result<(), Error> {
+        let Self { stream, record, module, ids } = self;
+        let mut name = None;
+        stream.enter(extent);
+        while let Some(code) = stream.next_record(record)? {
+            ids.metadata.bound = ids.metadata.defined as u64 + 1 + stream.remaining() / RECORD_BITS;
+            let blob = if code == metadata::STRINGS { stream.take_blob(record) } else { &[] };
+            let mut words = record.words();
+            match code {
+                metadata::VALUE => ids.read_metadata_value(&mut words)?,
+                metadata::DISTINCT_TUPLE => ids.metadata.read_tuple(true, &mut words, module)?,
+                metadata::STRINGS => ids.metadata.read_strings(&mut words, blob, module)?,
+                metadata::ARG_LIST => {
+                    let start = ids.metadata.list_items.len();
+                    ids.metadata.list_items.extend_from_slice(words.rest());
+                    ids.metadata.define_local(Local::List(start..ids.metadata.list_items.len()))?;
+                }
+                metadata::NAME => name = Some(words.text()?),
+                metadata::NAMED => {
+                    let name = name.take().ok_or_else(|| invalid!("named metadata has no name"))?;
+                    let nodes = words.rest().iter().map(|&id| ids.metadata.node(id, module));
+                    let nodes = nodes.collect::<Result<Vec<_>, _>>()?;
+                    module.named_metadata_mut(name).extend(nodes);
+                }
+                metadata::GLOBAL_ATTACHMENT => {
+                    let id = words.next()?;
+                    let global = ids.values.operand(id)?.value.as_global();
+                    ids.attach_to_global(
+                        global.ok_or_else(|| invalid!("value {id} is not a global"))?,
+                        &mut words,
+                        module,
+                    )?;
+                }
+                // The index has an entry for each node of the block.
+                metadata::INDEX_OFFSET => {
+                    let [low, high] = words.take()?;
+                    module.reserve_nodes(stream.array_len_ahead(high << 32 | low).unwrap_or(0), 0);
+                }
+                metadata::INDEX => _ = words.rest(),
+                _ => {
+                    let kind = NodeKind::from_code(code.into()).ok_or_else(|| unknown_record(code))?;
+                    ids.metadata.read_node(kind, &mut words, module)?;
+                }
+            }
+            words.end()?;
+        }
+        if ids.metadata.table.len() > ids.metadata.defined {
+            return Err(undefined("metadata", ids.metadata.table.len() as u64 - 2));
+        }
+        Ok(())
+    }
+}
+
+impl MetadataIds {
+    /// The blob has the lengths as a bitstream of its own, and then the characters.
+    fn read_strings(&mut self, words: &mut Words<'_>, blob: &[u8], tables: &mut Tables) -> Result<(), Error> {
+        let [count, offset] = words.take()?;
+        let too_short = || invalid!("the metadata strings are longer than their blob");
+        let parts = usize::try_from(offset).ok().and_then(|offset| blob.split_at_checked(offset));
+        let (lengths, mut text) = parts.filter(|_| count <= offset * 8 / 6).ok_or_else(too_short)?;
+        let mut lengths = Bits { bytes: lengths, position: 0 };
+        tables.reserve_strings(count as usize, text.len());
+        for _ in 0..count {
+            let len = lengths.vbr6()?.try_into().unwrap_or(usize::MAX);
+            self.define(tables.md_string(text.split_off(..len).ok_or_else(too_short)?).raw)?;
+        }
+        Ok(())
+    }
+}
+
+impl Numbering {
+    #[inline]
+    fn read_metadata_value(&mut self, words: &mut Words<'_>) -> Result<(), Error> {
+        let [ty, id] = words.take()?;
+        let ty = self.types.get(ty)?;
+        match self.values.get(id.try_into().unwrap_or(usize::MAX)) {
+            Some(operand) if !operand.value.is_local() => self.metadata.define(self.values.constant(id)?.raw),
+            _ => self.metadata.define_local(Local::Value { id, ty }),
+        }
+    }
+
+    /// Pairs of a kind and a node.
+    #[inline(always)]
+    pub(super) fn attachment(&self, [kind, node]: [u64; 2], tables: &Tables) -> Result<Attachment, Error> {
+        Ok(Attachment { kind: self.attachment_kinds.get(kind)?, node: self.metadata.node(node, tables)? })
+    }
+
+    pub(super) fn attach_to_global(
+        &self,
+        global: Global,
+        words: &mut Words<'_>,
+        module: &mut Module,
+    ) -> Result<(), Error> {
+        let mut all = SmallVec::<[Attachment; 8]>::from_slice(module.attachments(module.global(global).attachments));
+        for &pair in words.pairs()? {
+            all.push(self.attachment(pair, module)?);
+        }
+        module.global_mut(global).attachments = module.attachment_list(&all);
+        Ok(())
+    }
+}

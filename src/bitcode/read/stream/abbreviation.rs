@@ -1,0 +1,154 @@
+//! Abbreviations: the shapes of records, compiled so that most operands take a mask and an addition.
+
+use std::ops::Range;
+
+use super::bits::{Bits, Overlong};
+use crate::bitcode::codes::{CHAR6, encoding};
+use crate::ir::{Error, ensure, invalid};
+
+/// How one number is stored.
+#[derive(Clone, Copy)]
+pub struct Scalar {
+    /// What is added to the bits: all of a literal.
+    base: u64,
+    mask: u32,
+    /// Bits that, if set, mean that the sum is not the number.
+    escape: u32,
+    pub width: u32,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Fixed,
+    Vbr,
+    Char6,
+}
+
+/// What follows the scalars.
+#[derive(Clone, Copy)]
+pub enum Tail {
+    None,
+    Array(Scalar),
+    Blob,
+}
+
+impl Scalar {
+    /// As in a record that has no abbreviation.
+    pub const VBR6: Self = Self::new(Form::Vbr, 6);
+
+    const fn new(form: Form, width: u32) -> Self {
+        let mask = ((1_u64 << width) - 1) as u32;
+        let (base, escape) = match form {
+            Form::Fixed => (0, 0),
+            Form::Vbr => (0, mask ^ mask >> 1),
+            Form::Char6 => (CHAR6[0] as u64, mask),
+        };
+        Self { base, mask, escape, width, form }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, bits: &mut Bits<'_>) -> Result<u64, Overlong> {
+        if self.form == Form::Vbr && self.width == 6 {
+            return bits.vbr6();
+        }
+        let low = bits.peek() as u32 & self.mask;
+        if low & self.escape == 0 {
+            bits.position += u64::from(self.width);
+            Ok(self.base + u64::from(low))
+        } else if self.form == Form::Vbr {
+            bits.vbr(self.width)
+        } else {
+            Ok(CHAR6[bits.fixed(6) as usize].into())
+        }
+    }
+
+    /// Fills `numbers` with the elements of an array, and returns the position behind them.
+    #[inline(never)]
+    pub fn read_all(&self, mut bits: Bits<'_>, numbers: &mut [u64]) -> Result<u64, Overlong> {
+        match self.form {
+            Form::Vbr if self.width == 6 => bits.vbr6_all(numbers)?,
+            Form::Vbr => {
+                for number in numbers {
+                    *number = self.read(&mut bits)?;
+                }
+            }
+            Form::Fixed => numbers.fill_with(|| bits.fixed(self.width)),
+            Form::Char6 => numbers.fill_with(|| CHAR6[bits.fixed(6) as usize].into()),
+        }
+        Ok(bits.position)
+    }
+}
+
+/// Abbreviations in the order of their definition.
+#[derive(Clone, Default)]
+pub struct Abbreviations {
+    shapes: Vec<(Range<usize>, Tail)>,
+    scalars: Vec<Scalar>,
+}
+
+enum Operand {
+    Scalar(Scalar),
+    Array,
+    Blob,
+}
+
+impl Abbreviations {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.shapes.len()
+    }
+
+    /// The scalars, of which the first is the record's code, and what follows them.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<(&[Scalar], &Tail)> {
+        self.shapes.get(index).map(|(scalars, tail)| (&self.scalars[scalars.clone()], tail))
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        if let Some((scalars, _)) = self.shapes.get(len) {
+            self.scalars.truncate(scalars.start);
+            self.shapes.truncate(len);
+        }
+    }
+
+    /// Reads a definition that must end before `end`.
+    pub fn define(&mut self, bits: &mut Bits<'_>, end: u64) -> Result<(), Error> {
+        let (start, mut tail) = (self.scalars.len(), Tail::None);
+        for remaining in (0..bits.vbr(5)?).rev() {
+            ensure!(bits.position < end, "an abbreviation runs past the end of its block");
+            match (read_operand(bits)?, remaining) {
+                (Operand::Scalar(scalar), _) => self.scalars.push(scalar),
+                (Operand::Blob, 0) => tail = Tail::Blob,
+                (Operand::Array, 1) => match read_operand(bits)? {
+                    Operand::Scalar(element) if element.width > 0 => {
+                        tail = Tail::Array(element);
+                        break;
+                    }
+                    _ => return Err(invalid!("the elements of an abbreviated array must be numbers that take bits")),
+                },
+                _ => return Err(invalid!("an array or blob must come last in an abbreviation")),
+            }
+        }
+        ensure!(self.scalars.len() > start, "an abbreviation must begin with the record's code");
+        self.shapes.push((start..self.scalars.len(), tail));
+        Ok(())
+    }
+}
+
+fn read_operand(bits: &mut Bits<'_>) -> Result<Operand, Error> {
+    if bits.fixed(1) == 1 {
+        return Ok(Operand::Scalar(Scalar { base: bits.vbr(8)?, ..Scalar::new(Form::Fixed, 0) }));
+    }
+    let form = match bits.fixed(3) {
+        encoding::FIXED => Form::Fixed,
+        encoding::VBR => Form::Vbr,
+        encoding::CHAR6 => return Ok(Operand::Scalar(Scalar::new(Form::Char6, 6))),
+        encoding::ARRAY => return Ok(Operand::Array),
+        encoding::BLOB => return Ok(Operand::Blob),
+        other => return Err(invalid!("an abbreviation has the unknown encoding {other}")),
+    };
+    let width = bits.vbr(5)?;
+    ensure!(width <= 32, "an abbreviation has an operand of {width} bits; the most is 32");
+    Ok(Operand::Scalar(Scalar::new(form, width as u32)))
+}
