@@ -132,6 +132,12 @@ impl Tables {
         string.entry(self.tag).map_or(&[], |entry| self.strings.get(entry).1)
     }
 
+    /// `N` bytes that begin with those of a short string, and its length. Not every short string has them.
+    #[inline(always)]
+    pub(crate) fn short_bytes<const N: usize>(&self, string: Str) -> Option<(&[u8; N], usize)> {
+        self.strings.get_short(string.entry(self.tag)?)
+    }
+
     /// Every `Str::id` is below this.
     pub(crate) fn str_bound(&self) -> usize {
         self.strings.len() + 1

@@ -76,3 +76,13 @@ fn work_on_bodies_gives_one_module() {
         (results, module.to_string())
     });
 }
+
+#[test]
+fn writers_give_the_same_bytes() {
+    let mut module = large_module();
+    module.for_each_body(add_everything);
+    let strings: Vec<_> = (0..50_000).map(|number| module.md_string(number.to_string())).collect();
+    let nodes: Vec<_> = strings.into_iter().map(|string| module.md_tuple(&[string])).collect();
+    *module.named_metadata_mut("many") = nodes;
+    assert_same_for_any_threads(|| (module.to_string(), irena::bitcode::write(&module).unwrap()));
+}

@@ -96,6 +96,15 @@ impl<'m> Catalog<'m> {
             Op::InsertValue => operands = &operands[..operands.len().min(2)],
             _ => {}
         }
+        if !inst.has_operand_of([
+            RefKind::Immediate,
+            RefKind::Constant,
+            RefKind::Wrapped,
+            RefKind::Node,
+            RefKind::String,
+        ]) {
+            return;
+        }
         for &operand in operands {
             match operand.kind() {
                 RefKind::Immediate | RefKind::Constant => self.add_value(operand),

@@ -4,12 +4,14 @@ use super::WriteError;
 use super::abbreviations::{in_attachments, in_function, in_metadata, in_names};
 use super::catalog::Catalog;
 use super::constants::Numbered;
+use super::inst::Resolved;
 use super::node::Location;
-use super::stream::Stream;
-use crate::bitcode::codes::{block, function, metadata, sole, value_name};
+use super::stream::{Abbreviation, Stream};
+use crate::bitcode::codes::{block, function, metadata, sole};
 use crate::ir::storage::{Column, LocalMap, Ref, RefKind};
 use crate::ir::{
-    ArgList, Attachments, DebugRecord, Error, FunctionRef, InstRef, Node, RecordKind, Str, Type, Value, ensure, invalid,
+    ArgList, Attachment, Attachments, DebugRecord, Error, FunctionRef, InstRef, Node, RecordKind, Str, Type, Value,
+    ValueKind, ensure, invalid,
 };
 use crate::text::Printer;
 
@@ -20,6 +22,8 @@ pub(super) struct FunctionWriter<'a, 'm> {
     pub out: &'a mut Stream,
     /// The record being put together.
     pub record: Vec<u64>,
+    /// The operands of an instruction that may have any number of them.
+    pub operands: Resolved,
     /// Arguments and results by value number, and blocks by their own count.
     pub locals: LocalMap<Numbered>,
     /// The number of the first value that is not defined yet.
@@ -43,6 +47,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
             catalog,
             out,
             record: Vec::new(),
+            operands: Resolved::default(),
             locals: LocalMap::default(),
             next_value: 0,
             wrapped_values: Vec::new(),
@@ -138,7 +143,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
 
     #[inline(always)]
     fn gather_own_metadata(&mut self, inst: InstRef<'m>) {
-        if inst.op().call_site().is_some() {
+        if inst.has_operand_of([RefKind::Wrapped]) {
             for &operand in inst.operands().refs.iter().filter(|operand| operand.is(RefKind::Wrapped)) {
                 self.gather(inst.function(), operand);
             }
@@ -187,7 +192,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         for place in 0..self.lists.len() {
             self.record.clear();
             for value in body.arg_list(self.lists[place]) {
-                ensure!(value.kind() != crate::ir::ValueKind::Metadata, "an argument list holds metadata");
+                ensure!(value.kind() != ValueKind::Metadata, "an argument list holds metadata");
                 self.record.push(self.metadata_number(body, value.raw)?);
             }
             self.out.record(metadata::ARG_LIST, &self.record);
@@ -280,14 +285,23 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         }
         let (tables, out) = (self.catalog.tables(), &mut *self.out);
         let block = out.enter(block::VALUE_NAMES, in_names::ID_BITS);
-        for (names, is_block) in [(&self.named_values, false), (&self.named_blocks, true)] {
+        for (names, abbreviation) in
+            [(&self.named_values, in_names::ASCII_VALUE), (&self.named_blocks, in_names::ASCII_BLOCK)]
+        {
+            // Only the place differs, and with the rest known this compiles to straight-line code.
+            let abbreviation =
+                &Abbreviation { place: abbreviation.place, code: abbreviation.code, ..*in_names::ASCII_VALUE };
             for &(number, name) in names {
-                let (number, name) = ([number.into()], tables.bytes(name));
-                if name.iter().all(|&byte| byte as i8 > 0) {
-                    out.with_text(if is_block { in_names::ASCII_BLOCK } else { in_names::ASCII_VALUE }, &number, name);
+                let number = [number.into()];
+                if tables.short_bytes(name).is_some_and(|short| out.try_short_ascii(abbreviation, &number, short)) {
+                    continue;
+                }
+                let name = tables.bytes(name);
+                ensure!(!name.contains(&0), "the name \"{}\" has a zero byte", name.escape_ascii());
+                if name.is_ascii() {
+                    out.with_text(abbreviation, &number, name);
                 } else {
-                    ensure!(!name.contains(&0), "the name \"{}\" has a zero byte", name.escape_ascii());
-                    out.text_record(if is_block { value_name::BLOCK } else { value_name::VALUE }, &number, name);
+                    out.text_record(abbreviation.code, &number, name);
                 }
             }
         }
@@ -308,10 +322,14 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
             out.record(sole::ATTACHMENT, record);
         }
         for &(inst, list) in attached.iter() {
+            if let [Attachment { kind, node }] = catalog.tables().attachments(list) {
+                out.abbreviated(in_attachments::ONE, &[inst.into(), kind.id.into(), catalog.metadata.of(*node)]);
+                continue;
+            }
             record.clear();
             record.push(inst.into());
             catalog.push_attachments(record, list);
-            out.abbreviated(in_attachments::ONE, record);
+            out.record(sole::ATTACHMENT, record);
         }
         out.leave(block);
     }

@@ -3,8 +3,6 @@
 //! A record leaves out every type that a reader can work out. So each instruction is first put to its typing rule:
 //! one that breaks it would be read as something else.
 
-use smallvec::SmallVec;
-
 use super::abbreviations::in_function;
 use super::constants::Numbered;
 use super::function::FunctionWriter;
@@ -16,6 +14,14 @@ use crate::ir::{
 };
 
 type Checked<T = ()> = Result<T, Error>;
+
+/// An instruction's operands, as its record and as its typing rule want them.
+#[derive(Default)]
+pub(super) struct Resolved {
+    numbered: Vec<Numbered>,
+    values: Vec<Value>,
+    types: Vec<Type>,
+}
 
 impl<'m> FunctionWriter<'_, 'm> {
     /// Any operand. A block has its own count for a number, and metadata has none.
@@ -57,6 +63,13 @@ impl<'m> FunctionWriter<'_, 'm> {
         self.record.push(self.distance(value));
     }
 
+    #[inline(always)]
+    fn push_numbers<const N: usize>(&mut self, numbers: [u64; N]) {
+        for number in numbers {
+            self.record.push(number);
+        }
+    }
+
     /// Adds a value, and its type if a reader cannot know that yet.
     #[inline(always)]
     fn push_typed(&mut self, value: Numbered) {
@@ -94,11 +107,13 @@ impl<'m> FunctionWriter<'_, 'm> {
     #[inline(always)]
     fn fixed<const N: usize>(&self, inst: InstRef<'_>, op: Op, refs: [Ref; N]) -> Checked<[Numbered; N]> {
         let (body, mut operands, mut types) = (inst.function(), [Numbered::NONE; N], [Type::VOID; N]);
+        let mut values = [Value::NULL; N];
         for position in 0..N {
+            values[position] = Value::from_ref(refs[position], body.tags());
             operands[position] = self.operand(refs[position])?;
             types[position] = self.ty(operands[position]);
         }
-        let typed = Typed { values: &refs.map(|raw| Value::from_ref(raw, body.tags())), types: &types };
+        let typed = Typed { values: &values, types: &types };
         self.check_result(inst, body.result_type(op, inst.flags(), typed, body.return_type())?)?;
         Ok(operands)
     }
@@ -124,6 +139,14 @@ impl<'m> FunctionWriter<'_, 'm> {
                     true => self.out.record(function::ATOMIC_STORE, &self.record),
                     false => self.out.abbreviated(in_function::STORE, &self.record),
                 }
+            }
+            (Op::Gep(source), &[address, index]) => {
+                let operands = self.fixed(inst, Op::Gep(source), [address, index])?;
+                self.gep(inst, source, &operands);
+            }
+            (Op::Gep(source), &[address, index, member]) => {
+                let operands = self.fixed(inst, Op::Gep(source), [address, index, member])?;
+                self.gep(inst, source, &operands);
             }
             (Op::Br, &[target]) => {
                 let [target] = self.fixed(inst, Op::Br, [target])?;
@@ -153,7 +176,7 @@ impl<'m> FunctionWriter<'_, 'm> {
             (Op::Cast(op, ty), &[value]) => {
                 let [value] = self.fixed(inst, Op::Cast(op, ty), [value])?;
                 self.push_typed(plain(value)?);
-                self.record.extend([self.catalog.types.of(ty), op.code()]);
+                self.push_numbers([self.catalog.types.of(ty), op.code()]);
                 self.push_flags(inst, Op::Cast(op, ty));
                 self.out.abbreviated(in_function::CAST, &self.record);
             }
@@ -169,14 +192,23 @@ impl<'m> FunctionWriter<'_, 'm> {
     #[inline(always)]
     fn push_pair(&mut self, [left, right]: [Numbered; 2], operation: u64) {
         self.push_typed(left);
-        self.record.extend([self.distance(right), operation]);
+        self.push_numbers([self.distance(right), operation]);
     }
 
     /// Adds how a `load` or `store` reaches memory, and says whether that is atomic.
     #[inline(always)]
     fn push_access(&mut self, access: Access) -> bool {
-        self.record.extend([encode_align(Some(access.align)), access.volatile.into()]);
-        access.ordering.inspect(|ordering| self.record.extend([ordering.code(), access.scope.id.into()])).is_some()
+        self.push_numbers([encode_align(Some(access.align)), access.volatile.into()]);
+        access.ordering.inspect(|ordering| self.push_numbers([ordering.code(), access.scope.id.into()])).is_some()
+    }
+
+    #[inline(always)]
+    fn gep(&mut self, inst: InstRef<'_>, source: Type, operands: &[Numbered]) {
+        self.push_numbers([encode_flags(Op::Gep(source), inst.flags()), self.catalog.types.of(source)]);
+        for &operand in operands {
+            self.push_typed(operand);
+        }
+        self.out.abbreviated(in_function::GEP, &self.record);
     }
 
     fn alloca(&mut self, alloca: Alloca, count: Numbered) {
@@ -186,7 +218,7 @@ impl<'m> FunctionWriter<'_, 'm> {
             | alloca_bits::EXPLICIT_TYPE
             | if alloca.inalloca { alloca_bits::INALLOCA } else { 0 }
             | if alloca.swifterror { alloca_bits::SWIFTERROR } else { 0 };
-        self.record.extend([self.catalog.types.of(alloca.ty), self.type_number(count), count.number.into(), bits]);
+        self.push_numbers([self.catalog.types.of(alloca.ty), self.type_number(count), count.number.into(), bits]);
         if alloca.address_space != self.catalog.tables().data_layout().alloca_space() {
             self.record.push(alloca.address_space.get().into());
         }
@@ -196,37 +228,48 @@ impl<'m> FunctionWriter<'_, 'm> {
     /// Writes an instruction with any number of operands.
     #[inline(never)]
     fn any_inst(&mut self, inst: InstRef<'m>) -> Checked {
-        let (body, op, count) = (inst.function(), inst.op(), inst.operands().len());
-        let mut operands = SmallVec::<[Numbered; 16]>::from_elem(Numbered::NONE, count);
-        let mut types = SmallVec::<[Type; 16]>::from_elem(Type::VOID, count);
-        let mut values = SmallVec::<[Value; 16]>::from_elem(Value::NULL, count);
-        let (operands, types, values) = (&mut operands[..], &mut types[..], &mut values[..]);
+        let mut resolved = std::mem::take(&mut self.operands);
+        self.resolve(inst, &mut resolved)?;
+        self.resolved_inst(inst, &resolved.numbered)?;
+        self.operands = resolved;
+        Ok(())
+    }
+
+    /// As [`fixed`](Self::fixed). The index into an aggregate has its own value for a number.
+    #[inline(always)]
+    fn resolve(&self, inst: InstRef<'m>, Resolved { numbered, values, types }: &mut Resolved) -> Checked {
+        let (body, op) = (inst.function(), inst.op());
         let first_index = match op {
             Op::ExtractValue => 1,
             Op::InsertValue => 2,
             _ => usize::MAX,
         };
-        for (position, value) in inst.operands().enumerate() {
-            operands[position] = match (position >= first_index).then(|| body.as_u64(value)).flatten() {
+        numbered.clear();
+        values.clear();
+        types.clear();
+        for value in inst.operands() {
+            let operand = match if values.len() >= first_index { body.as_u64(value) } else { None } {
                 Some(index) => Numbered { number: index as u32, ty: body.type_of(value).raw },
                 None => self.operand(value.raw)?,
             };
-            (types[position], values[position]) = (self.ty(operands[position]), value);
+            numbered.push(operand);
+            values.push(value);
+            types.push(self.ty(operand));
         }
-        let result = body.result_type_of_any(op, inst.flags(), Typed { values, types }, body.return_type())?;
-        self.check_result(inst, result)?;
+        self.check_result(inst, body.result_type_of_any(op, inst.flags(), Typed { values, types }, body.return_type())?)
+    }
+
+    #[inline(always)]
+    fn resolved_inst(&mut self, inst: InstRef<'m>, operands: &[Numbered]) -> Checked {
+        let op = inst.op();
         ensure!(!matches!(inst.ty(), Type::LABEL | Type::METADATA), "no result can have its type");
         match op {
-            Op::Gep(source) => {
-                self.record.extend([encode_flags(op, inst.flags()), self.catalog.types.of(source)]);
-                operands.iter().for_each(|&operand| self.push_typed(operand));
-                self.out.abbreviated(in_function::GEP, &self.record);
-            }
+            Op::Gep(source) => self.gep(inst, source, operands),
             Op::Phi(ty) => {
                 self.record.push(self.catalog.types.of(ty));
                 for [value, block] in operands.as_chunks().0 {
                     let distance = i64::from(self.next_value) - i64::from(value.number);
-                    self.record.extend([encode_signed(distance), block.number.into()]);
+                    self.push_numbers([encode_signed(distance), block.number.into()]);
                 }
                 self.push_flags(inst, op);
                 self.out.abbreviated(in_function::PHI, &self.record);
@@ -250,7 +293,7 @@ impl<'m> FunctionWriter<'_, 'm> {
             (Op::ExtractElement, _) => self.push_all_typed(operands).map(|()| function::EXTRACT_ELEMENT)?,
             (Op::Unreachable, _) => function::UNREACHABLE,
             (Op::Switch | Op::IndirectBr, &[value, ref rest @ ..]) => {
-                self.record.extend([self.type_number(value), self.distance(value)]);
+                self.push_numbers([self.type_number(value), self.distance(value)]);
                 // The value of a case goes by its plain number, as a block does.
                 self.push_blocks(rest);
                 if op == Op::Switch { function::SWITCH } else { function::INDIRECT_BR }
@@ -262,18 +305,18 @@ impl<'m> FunctionWriter<'_, 'm> {
             }
             (Op::CatchSwitch { unwinds }, &[parent, ref targets @ ..]) => {
                 let (unwind, handlers) = targets.split_at(unwinds.into());
-                self.record.extend([self.distance(parent), handlers.len() as u64]);
+                self.push_numbers([self.distance(parent), handlers.len() as u64]);
                 self.push_blocks(handlers);
                 self.push_blocks(unwind);
                 function::CATCH_SWITCH
             }
             (Op::CatchPad | Op::CleanupPad, &[parent, ref args @ ..]) => {
-                self.record.extend([self.distance(parent), args.len() as u64]);
+                self.push_numbers([self.distance(parent), args.len() as u64]);
                 self.push_all_typed(args)?;
                 if op == Op::CatchPad { function::CATCH_PAD } else { function::CLEANUP_PAD }
             }
             (Op::LandingPad { ty, cleanup }, clauses) => {
-                self.record.extend([types.of(ty), cleanup.into(), clauses.len() as u64]);
+                self.push_numbers([types.of(ty), cleanup.into(), clauses.len() as u64]);
                 for &clause in clauses {
                     self.record.push(self.ty(clause).is_array().into());
                     self.push_typed(clause);
@@ -310,25 +353,25 @@ impl<'m> FunctionWriter<'_, 'm> {
                 if op == Op::InsertValue { function::INSERT_VALUE } else { function::EXTRACT_VALUE }
             }
             (Op::VaArg(ty), &[list]) => {
-                self.record.extend([self.type_number(plain(list)?), self.distance(list), types.of(ty)]);
+                self.push_numbers([self.type_number(plain(list)?), self.distance(list), types.of(ty)]);
                 function::VA_ARG
             }
             (Op::Fence(ordering, scope), _) => {
-                self.record.extend([ordering.code(), scope.id.into()]);
+                self.push_numbers([ordering.code(), scope.id.into()]);
                 function::FENCE
             }
             (Op::CmpXchg(CmpXchg { access, failure, weak }), &[address, expected, new]) => {
                 self.push_typed(address);
                 self.push_typed(plain(expected)?);
                 self.push(new);
-                self.record.extend(atomic_words(access));
-                self.record.extend([failure.code(), weak.into(), encode_align(Some(access.align))]);
+                self.push_numbers(atomic_words(access));
+                self.push_numbers([failure.code(), weak.into(), encode_align(Some(access.align))]);
                 function::CMPXCHG
             }
             (Op::AtomicRmw(operation, access), _) => {
                 self.push_all_typed(operands)?;
                 self.record.push(operation.code());
-                self.record.extend(atomic_words(access));
+                self.push_numbers(atomic_words(access));
                 self.record.push(encode_align(Some(access.align)));
                 function::ATOMIC_RMW
             }
@@ -341,8 +384,8 @@ impl<'m> FunctionWriter<'_, 'm> {
         let (info, args_end) = (catalog.tables().call_info(site), 1 + inst.args().len());
         let mut end = args_end;
         for bundle in info.bundles {
-            let start = std::mem::replace(&mut end, 0);
-            end = start + bundle.len as usize;
+            let start = end;
+            end += bundle.len as usize;
             self.record.push(catalog.bundle_tag_numbers[&bundle.tag]);
             for (&operand, &raw) in operands[start..end].iter().zip(&refs[start..end]) {
                 if operand.ty == Type::METADATA.raw {
@@ -374,7 +417,7 @@ impl<'m> FunctionWriter<'_, 'm> {
                 self.push_blocks(targets);
             }
             _ => {
-                self.record.extend([convention, targets[0].number.into(), targets.len() as u64 - 1]);
+                self.push_numbers([convention, targets[0].number.into(), targets.len() as u64 - 1]);
                 self.push_blocks(&targets[1..]);
             }
         }

@@ -5,7 +5,7 @@ use super::catalog::Catalog;
 use super::stream::Stream;
 use crate::bitcode::codes::{block, metadata, sole};
 use crate::ir::storage::{Column, HashMap, Ref, RefKind};
-use crate::ir::{Attachments, Error, FieldType, Node, NodeKind, NodeRef, Str, Tables, Value, ensure, invalid};
+use crate::ir::{Attachments, Error, Field, FieldType, Node, NodeKind, NodeRef, Str, Tables, Value, ensure, invalid};
 
 /// The entry of a node whose operands are being numbered.
 const OPEN: u32 = u32::MAX;
@@ -88,6 +88,12 @@ impl MetadataNumbers {
         Ok(self.strings.len() as u64 + u64::from(*place))
     }
 
+    /// The number of a node that has been added.
+    #[inline(always)]
+    pub fn of(&self, node: Node) -> u64 {
+        self.node_reference(node.raw) - 1
+    }
+
     /// The number of what must be a node.
     #[inline(always)]
     pub fn node(&self, raw: Ref) -> Result<u64, Error> {
@@ -100,7 +106,7 @@ impl MetadataNumbers {
 #[inline]
 pub(super) fn has_sizes_as_metadata(node: NodeRef<'_>) -> bool {
     let is_number = |raw: Ref| raw.is(RefKind::Number) || raw.is(RefKind::LargeNumber);
-    [crate::ir::Field::Size, crate::ir::Field::Offset].iter().any(|&field| !is_number(node.get(field).raw))
+    !is_number(node.get(Field::Size).raw) || !is_number(node.get(Field::Offset).raw)
 }
 
 impl Catalog<'_> {
@@ -233,7 +239,7 @@ impl Catalog<'_> {
     #[inline]
     pub fn push_attachments(&self, record: &mut Vec<u64>, list: Attachments) {
         for attachment in self.tables().attachments(list) {
-            record.extend([attachment.kind.id.into(), self.metadata.node_reference(attachment.node.raw) - 1]);
+            record.extend([attachment.kind.id.into(), self.metadata.of(attachment.node)]);
         }
     }
 
@@ -261,7 +267,7 @@ impl Catalog<'_> {
         for (name, nodes) in module.all_named_metadata() {
             out.text_record(metadata::NAME, &[], name);
             out.begin(metadata::NAMED, nodes.len());
-            nodes.iter().for_each(|node| out.variable(numbers.node_reference(node.raw) - 1));
+            nodes.iter().for_each(|&node| out.variable(numbers.of(node)));
         }
         for (&global, number) in self.values.globals.iter().zip(0..) {
             let list = module.global(global).attachments;

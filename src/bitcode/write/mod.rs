@@ -16,6 +16,7 @@ mod stream;
 mod types;
 
 use std::fmt;
+use std::ops::Range;
 
 use abbreviations::{PLAIN_ID_BITS, STRING_TABLE};
 use catalog::Catalog;
@@ -23,7 +24,7 @@ use function::FunctionWriter;
 use stream::Stream;
 
 use super::codes::{MAGIC, MODULE_VERSION, WRAPPER_MAGIC, block, identification, module, sole};
-use crate::ir::{Arch, Error, Global, Module, ObjectFormat, Triple, invalid, limits};
+use crate::ir::{Arch, Error, Global, Module, ObjectFormat, Triple, invalid, limits, threads};
 use crate::text::Printer;
 
 /// Tools tell the version of a file by what follows `LLVM`.
@@ -84,7 +85,7 @@ pub fn write(module: &Module) -> Result<Vec<u8>, WriteError> {
         return Err(WriteError::in_global(module, function.into(), cause));
     }
     let catalog = Catalog::new(module);
-    let mut out = Stream::new(PLAIN_ID_BITS, (catalog.metadata.count() | 1).ilog2() + 1);
+    let mut out = catalog.new_stream();
     let triple = module.target();
     let is_wrapped = triple.os.is_darwin() || triple.object_format == ObjectFormat::MachO;
     if is_wrapped {
@@ -99,8 +100,7 @@ pub fn write(module: &Module) -> Result<Vec<u8>, WriteError> {
 
     let block = out.enter(block::MODULE, PLAIN_ID_BITS);
     let names = catalog.write_shared(&mut out)?;
-    let mut writer = FunctionWriter::new(&catalog, &mut out);
-    module.bodies().try_for_each(|body| writer.write(body))?;
+    catalog.write_functions(&mut out)?;
     out.leave(block);
 
     let block = out.enter(block::STRING_TABLE, PLAIN_ID_BITS + 1);
@@ -137,6 +137,34 @@ fn fill_wrapper(bytes: &mut Vec<u8>, triple: Triple<'_>) {
 }
 
 impl Catalog<'_> {
+    fn new_stream(&self) -> Stream {
+        Stream::new(PLAIN_ID_BITS, (self.metadata.count() | 1).ilog2() + 1)
+    }
+
+    /// Begins and ends at a word boundary of the module's block.
+    fn write_functions(&self, out: &mut Stream) -> Result<(), WriteError> {
+        let bodies: Vec<_> = self.module.bodies().collect();
+        let write = |run: Range<usize>, out: &mut Stream| {
+            let mut writer = FunctionWriter::new(self, out);
+            bodies[run].iter().try_for_each(|&body| writer.write(body))
+        };
+        let sizes = bodies.iter().map(|body| body.inst_count());
+        let count = threads::count_for(sizes.clone().sum());
+        if count == 1 {
+            return write(0..bodies.len(), out);
+        }
+        let write_apart = |(): &mut (), run| {
+            let mut own = self.new_stream();
+            write(run, &mut own).map(|()| own.finish())
+        };
+        threads::stream(
+            threads::runs(sizes, 16 * count),
+            || (),
+            write_apart,
+            |blocks| blocks.map(|bytes| out.raw(&bytes)),
+        )
+    }
+
     /// Writes all of the module's block but the functions, up to a word boundary. Returns the string table.
     fn write_shared(&self, out: &mut Stream) -> Result<Vec<u8>, WriteError> {
         let source = self.module;

@@ -73,6 +73,17 @@ fn spread(number: u32) -> u32 {
     halves + (halves & 0x3e_03e0)
 }
 
+/// The most bytes that [`Stream::try_short_ascii`] takes.
+pub(super) const SHORT_TEXT: usize = 24;
+
+/// Moves the low seven bits of eight bytes together.
+#[inline(always)]
+fn pack_ascii(word: u64) -> u64 {
+    let twos = word & 0x007f_007f_007f_007f | (word & 0x7f00_7f00_7f00_7f00) >> 1;
+    let fours = twos & 0x0000_3fff_0000_3fff | (twos & 0x3fff_0000_3fff_0000) >> 2;
+    fours & 0x0fff_ffff | (fours >> 32) << 28
+}
+
 impl Stream {
     /// A stream that is at a word boundary of a block whose abbreviation numbers have `id_bits`.
     pub fn new(id_bits: u32, index_bits: u32) -> Self {
@@ -99,8 +110,8 @@ impl Stream {
         debug_assert!(bits <= STEP_BITS && value >> bits == 0);
         let (word, count) = (self.pending | value << self.pending_bits, self.pending_bits + bits);
         let position = self.position;
-        match self.bytes.get_mut(position..position + 8) {
-            Some(room) => room.copy_from_slice(&word.to_le_bytes()),
+        match self.bytes.get_mut(position..).and_then(<[u8]>::first_chunk_mut) {
+            Some(room) => *room = word.to_le_bytes(),
             None => self.store_in_new_room(word),
         }
         self.position = position + (count / 8) as usize;
@@ -274,6 +285,7 @@ impl Stream {
             return self.record(abbreviation.code, operands);
         };
         let mut fits = match abbreviation.tail {
+            Tail::Array(Operand::Variable) => true,
             Tail::Array(element) => rest.iter().all(|&number| self.fits(element, number)),
             Tail::None | Tail::Blob => rest.is_empty(),
         };
@@ -302,6 +314,35 @@ impl Stream {
             let word = chunk.iter().rfold(0, |word, &byte| word << bits | u64::from(byte));
             self.bits(word, bits * chunk.len() as u32);
         }
+    }
+
+    /// As [`with_text`](Self::with_text) for seven bits, from the first `len` bytes of `window`. Writes nothing, and
+    /// says so, if one of those is zero or not ASCII.
+    #[inline(always)]
+    pub fn try_short_ascii<const N: usize>(
+        &mut self,
+        abbreviation: &Abbreviation<N>,
+        operands: &[u64; N],
+        (window, len): (&[u8; SHORT_TEXT], usize),
+    ) -> bool {
+        const HIGH_BITS: u64 = u64::from_le_bytes([0x80; 8]);
+        let mut parts = [(0, 0); SHORT_TEXT / 8];
+        let mut faults = 0;
+        for (index, (part, bytes)) in parts.iter_mut().zip(window.as_chunks().0).enumerate() {
+            let count = len.saturating_sub(8 * index).min(8) as u32;
+            let mask = !(u64::MAX << (4 * count) << (4 * count));
+            let word = u64::from_le_bytes(*bytes) & mask;
+            faults |= (word | word.wrapping_sub(HIGH_BITS >> 7)) & HIGH_BITS & mask;
+            *part = (pack_ascii(word), 7 * count);
+        }
+        if faults == 0 {
+            self.head(abbreviation, operands);
+            self.bits(len as u64, 6);
+            for (packed, bits) in parts {
+                self.bits(packed, bits);
+            }
+        }
+        faults == 0
     }
 
     /// Writes a record whose tail is a blob of `len` bytes, which `fill` writes by [`raw`](Self::raw).

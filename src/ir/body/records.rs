@@ -157,7 +157,8 @@ impl Records {
     fn read(&self, place: u32, tags: Tags) -> Option<DebugRecord> {
         let data = &self.all[place as usize];
         let read = |raw| Metadata::from_ref(raw, tags);
-        let [value, variable, expression, location] = data.fields.map(read);
+        let [value, variable, expression, location] = data.fields;
+        let (value, variable, expression, location) = (read(value), read(variable), read(expression), read(location));
         let assignment = self.assignment_of(place as usize).map(|at| {
             let [id, address, address_expression] = self.assignments[at].map(read);
             Assignment { id, address, address_expression }

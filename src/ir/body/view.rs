@@ -368,6 +368,16 @@ impl<'m> InstRef<'m> {
         Operands { refs: self.data.operands(&self.function.body.pool), tags: self.function.tags() }
     }
 
+    /// Whether an operand is of one of these kinds. It is quicker than a look at each.
+    #[inline(always)]
+    pub(crate) fn has_operand_of<const N: usize>(self, kinds: [RefKind; N]) -> bool {
+        let mut wanted = 0;
+        for kind in kinds {
+            wanted |= 1 << kind as u32;
+        }
+        self.data.operand_kinds(&self.function.body.pool) & wanted != 0
+    }
+
     /// The operand at this position. Panics if there is none.
     #[inline(always)]
     #[track_caller]

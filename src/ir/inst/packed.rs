@@ -307,6 +307,16 @@ impl InstData {
         if self.is_pooled() { &pool[self.pooled_range()] } else { &self.words[..usize::from(self.shape & 3)] }
     }
 
+    /// The union of [`Ref::kind_bit`] over the operands. Those that are inline take no loop.
+    #[inline(always)]
+    pub(in crate::ir) fn operand_kinds(&self, pool: &[Ref]) -> u32 {
+        if self.is_pooled() {
+            return pool[self.pooled_range()].iter().fold(0, |kinds, operand| kinds | operand.kind_bit());
+        }
+        let bit = |position: u8| self.words[usize::from(position)].kind_bit() * u32::from(position < self.shape & 3);
+        bit(0) | bit(1) | bit(2)
+    }
+
     #[inline(always)]
     pub(in crate::ir) fn operands_mut<'a>(&'a mut self, pool: &'a mut [Ref]) -> &'a mut [Ref] {
         if self.is_pooled() { &mut pool[self.pooled_range()] } else { &mut self.words[..usize::from(self.shape & 3)] }

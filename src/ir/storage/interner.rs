@@ -74,6 +74,14 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         }
     }
 
+    /// `N` items that begin with those of an entry, and how many are its own, if it is short and they are at hand.
+    #[inline(always)]
+    pub(crate) fn get_short<const N: usize>(&self, number: u32) -> Option<(&[T; N], usize)> {
+        let entry = self.entries.get(number.wrapping_sub(self.first) as usize)?;
+        let items = self.items.get(entry.start as usize..)?.first_chunk()?;
+        if entry.len as usize <= N { Some((items, entry.len as usize)) } else { None }
+    }
+
     #[inline(always)]
     pub(crate) fn head(&self, number: u32) -> &H {
         match self.entries.get(number.wrapping_sub(self.first) as usize) {

@@ -80,6 +80,12 @@ impl Ref {
         self.0 >> PAYLOAD_BITS == kind as u32
     }
 
+    /// Its kind as one bit of a set of kinds.
+    #[inline(always)]
+    pub(crate) const fn kind_bit(self) -> u32 {
+        1 << (self.0 >> PAYLOAD_BITS)
+    }
+
     /// How far its kind comes after `first`. For an earlier kind it is very large.
     #[inline(always)]
     pub(super) const fn kinds_past(self, first: RefKind) -> usize {

@@ -1,6 +1,5 @@
 //! Attributes.
 
-use super::buffer::Buffer;
 use super::writer::{Kept, Writer, keywords};
 use crate::ir::spelling::write_quoted;
 use crate::ir::{

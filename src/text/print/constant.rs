@@ -1,17 +1,14 @@
 //! Constants.
 
-use std::io::Write as _;
-
 use rustc_apfloat::Float as _;
 use rustc_apfloat::ieee::Double;
 
-use super::buffer::Buffer;
+use super::loaded_body;
 use super::locals::Locals;
 use super::writer::{DANGLING, Writer};
-use crate::ir::spelling::write_quoted;
+use crate::ir::spelling::{Buffer, write_quoted};
 use crate::ir::{
-    AsmFlags, Block, BodyState, ConstExpr, Constant, FloatKind, Function, InlineAsm, Op, StructType, Type, TypeKind,
-    Value,
+    AsmFlags, Block, ConstExpr, Constant, FloatKind, Function, InlineAsm, Op, StructType, Type, TypeKind, Value,
 };
 
 impl Writer<'_> {
@@ -32,7 +29,7 @@ impl Writer<'_> {
     fn leaf(&mut self, ty: Type, constant: Constant<'_>) {
         match constant {
             Constant::Int(number) => self.int(ty, number),
-            Constant::WideInt(bytes) => display(&mut self.out, num_bigint::BigInt::from_signed_bytes_le(bytes)),
+            Constant::WideInt(bytes) => self.out.display(num_bigint::BigInt::from_signed_bytes_le(bytes)),
             Constant::Float(bits) => self.float(ty, bits),
             Constant::Null if ty.is_pointer() => self.out.text("null"),
             Constant::Null if ty == Type::TOKEN => self.out.text("none"),
@@ -70,7 +67,7 @@ impl Writer<'_> {
         };
         let wraps = unsigned && wide.sign() == num_bigint::Sign::Minus;
         let width = self.tables.type_of(value).int_width().unwrap_or(0);
-        display(&mut self.out, if wraps { wide + (num_bigint::BigInt::from(1) << width) } else { wide });
+        self.out.display(if wraps { wide + (num_bigint::BigInt::from(1) << width) } else { wide });
     }
 
     fn float(&mut self, ty: Type, bits: u128) {
@@ -220,25 +217,17 @@ impl Writer<'_> {
         self.out.text("blockaddress(");
         self.global_name(function.into());
         self.out.text(", ");
-        let body = match self.module {
-            Some(module) if module.contains_global(function) && module.body_state(function) == BodyState::Loaded => {
-                module.body(function)
-            }
-            _ => self.function.filter(|own| own.id() == function),
-        };
-        let local = body.filter(|body| body.contains(block)).and_then(|body| {
-            let locals = self.memory.other_locals.entry(function).or_insert_with(|| {
+        let own = self.function.filter(|own| own.id() == function);
+        let body = own.or_else(|| loaded_body(self.module?, function));
+        let locals = body.filter(|body| body.contains(block)).map(|body| {
+            &*self.memory.other_locals.entry(function).or_insert_with(|| {
                 let mut locals = Locals::default();
                 locals.number(body);
                 locals
-            });
-            locals.get(block.raw)
+            })
         });
-        match local {
-            Some(local) => {
-                self.out.push(b'%');
-                self.label(local.label);
-            }
+        match locals.and_then(|locals| Some((locals, locals.get(block.raw)?))) {
+            Some((locals, local)) => locals.write(local, &mut self.out),
             None => self.out.text(DANGLING),
         }
         self.out.push(b')');
@@ -254,13 +243,11 @@ impl Writer<'_> {
     }
 }
 
-fn display(out: &mut Vec<u8>, value: impl std::fmt::Display) {
-    write!(out, "{value}").expect("a vector takes any bytes");
-}
-
-fn hexadecimal(out: &mut Vec<u8>, lead: &str, bits: u128, digits: u32) {
+fn hexadecimal(out: &mut Buffer, lead: &str, bits: u128, digits: u32) {
     out.text(lead);
-    out.extend((0..digits).rev().map(|place| b"0123456789ABCDEF"[(bits >> (4 * place)) as usize & 15]));
+    for place in (0..digits).rev() {
+        out.push(b"0123456789ABCDEF"[(bits >> (4 * place)) as usize & 15]);
+    }
 }
 
 /// The `double` of a `float`. A NaN keeps its payload, and stays signalling.
@@ -274,11 +261,11 @@ fn widen(bits: u32) -> u64 {
 }
 
 /// Six decimal digits if they give the very number back, and otherwise its bits.
-fn double(out: &mut Vec<u8>, bits: u64) {
+fn double(out: &mut Buffer, bits: u64) {
     let (start, value) = (out.len(), f64::from_bits(bits));
     let mut reads_back = |digits: std::fmt::Arguments<'_>| {
         out.truncate(start);
-        display(out, digits);
+        out.display(digits);
         str::from_utf8(&out[start..]).is_ok_and(|text| text.parse() == Ok(value))
     };
     // LLVM does not always round to the nearest six digits, but if those fail so do any others, and they cost less.

@@ -1,9 +1,7 @@
 //! Functions, blocks and debug records.
 
-use super::buffer::Buffer;
-use super::locals::Label;
 use super::writer::Writer;
-use crate::ir::{AttrPlace, Block, DebugRecord, Function, FunctionRef, RecordKind};
+use crate::ir::{AttrPlace, Block, DebugRecord, Function, FunctionRef, Metadata, RecordKind};
 
 /// Where the comment behind a label begins.
 const COMMENT_COLUMN: usize = 50;
@@ -31,12 +29,12 @@ impl<'a> Writer<'a> {
     }
 
     fn block(&mut self, body: FunctionRef<'a>, block: Block) {
-        let label = self.memory.locals.get(block.raw).expect("the block is in the function").label;
+        let label = self.memory.locals.get(block.raw).expect("the block is in the function");
         let is_entry = body.entry() == Some(block);
         self.out.push(b'\n');
-        if !is_entry || matches!(label, Label::Name(_)) {
+        if !is_entry || !body.local_name(block.into()).is_empty() {
             let start = self.out.len();
-            self.label(label);
+            self.memory.locals.write_label(label, &mut self.out);
             self.out.push(b':');
             if !is_entry {
                 self.out.prefix(&[b' '; COMMENT_COLUMN], COMMENT_COLUMN.saturating_sub(self.out.len() - start).max(1));
@@ -58,15 +56,19 @@ impl<'a> Writer<'a> {
     }
 
     fn predecessors(&mut self, block: Block) {
-        let mut cursor = None;
-        let Some(latest) = self.memory.locals.next_predecessor(block, &mut cursor) else {
-            return self.out.text("; No predecessors!");
-        };
-        self.out.text("; preds = ");
-        self.value(latest);
-        while let Some(earlier) = self.memory.locals.next_predecessor(block, &mut cursor) {
-            self.out.text(", ");
-            self.value(earlier);
+        let (locals, out) = (&self.memory.locals, &mut self.out);
+        let start = out.len();
+        out.text("; preds = ");
+        let first = out.len();
+        for from in locals.predecessors(block) {
+            locals.write(locals.get(from).expect("the block is in the function"), out);
+            out.text(", ");
+        }
+        if out.len() == first {
+            out.truncate(start);
+            out.text("; No predecessors!");
+        } else {
+            out.truncate(out.len() - ", ".len());
         }
     }
 
@@ -81,7 +83,7 @@ impl<'a> Writer<'a> {
         self.out.push(b'#');
         self.out.text(record.kind.keyword());
         self.out.push(b'(');
-        let mut field = |field: crate::ir::Metadata| {
+        let mut field = |field: Metadata| {
             self.metadata(field.raw);
             self.out.text(", ");
         };

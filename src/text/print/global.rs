@@ -1,6 +1,5 @@
 //! What stands at the top level of a module, apart from bodies and metadata nodes.
 
-use super::buffer::Buffer;
 use super::writer::{Writer, keywords};
 use crate::ir::spelling::{write_address_space, write_name, write_quoted};
 use crate::ir::{
@@ -13,7 +12,7 @@ impl Writer<'_> {
     pub fn preamble(&mut self, module: &Module) {
         if !module.name().is_empty() && !module.name().contains(&b'\n') {
             self.out.text("; ModuleID = '");
-            self.out.extend_from_slice(module.name());
+            self.out.bytes(module.name());
             self.out.text("'\n");
         }
         let settings = [

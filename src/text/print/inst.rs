@@ -1,6 +1,5 @@
 //! Instructions. One with too few or too many operands for its own syntax gets them as a plain list.
 
-use super::buffer::Buffer;
 use super::writer::{DANGLING, Kept, Writer};
 use crate::ir::spelling::{write_address_space, write_quoted};
 use crate::ir::storage::Ref;
@@ -16,8 +15,7 @@ impl<'a> Writer<'a> {
     /// Writes an instruction of the function that was entered, without indentation or newline.
     pub fn inst(&mut self, inst: InstRef<'a>) {
         if let Some(result) = self.memory.locals.get(inst.id().raw) {
-            self.out.push(b'%');
-            self.label(result.label);
+            self.memory.locals.write(result, &mut self.out);
             self.out.text(" = ");
         }
         let is_relocation = self.operation(inst);
@@ -39,7 +37,7 @@ impl<'a> Writer<'a> {
     fn operation(&mut self, inst: InstRef<'a>) -> bool {
         match (inst.op(), inst.operands().refs) {
             (Op::Load(ty, access), &[address]) => {
-                self.out.text("load");
+                self.out.text("load ");
                 self.access_keywords(access);
                 self.ty(ty);
                 self.out.text(", ");
@@ -47,7 +45,7 @@ impl<'a> Writer<'a> {
                 self.access_details(access);
             }
             (Op::Store(access), &[value, address]) => {
-                self.out.text("store");
+                self.out.text("store ");
                 self.access_keywords(access);
                 self.typed(value);
                 self.out.text(", ");
@@ -64,9 +62,13 @@ impl<'a> Writer<'a> {
                     self.typed(operand);
                 }
             }
-            (Op::Br | Op::CondBr, operands) => {
+            (Op::Br, &[target]) => {
                 self.out.text("br ");
-                self.typed_list(operands);
+                self.typed(target);
+            }
+            (Op::CondBr, operands @ [_, _, _]) => {
+                self.out.text("br ");
+                self.list(operands, |this, &operand| this.typed(operand));
             }
             (Op::Call(site, tail), &[callee, ..]) => {
                 match tail {
@@ -220,7 +222,7 @@ impl<'a> Writer<'a> {
         self.out.push(b' ');
         self.typed(left);
         self.out.text(", ");
-        if self.type_of(left) == self.type_of(right) { self.value(right) } else { self.typed(right) }
+        if self.type_of(left) == self.type_of(right) { self.value(right) } else { self.typed_list(&[right]) }
     }
 
     fn unwind_target(&mut self, target: &[Ref]) {
@@ -258,14 +260,13 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn access_keywords(&mut self, access: Access) {
-        self.out.text_if(access.ordering.is_some(), " atomic");
-        self.out.text_if(access.volatile, " volatile");
-        self.out.push(b' ');
+        self.out.text_if(access.ordering.is_some(), "atomic ");
+        self.out.text_if(access.volatile, "volatile ");
     }
 
-    #[inline]
+    #[inline(always)]
     fn access_details(&mut self, access: Access) {
         if access.ordering.is_some() {
             self.ordering(access.ordering, access.scope);
@@ -273,10 +274,14 @@ impl<'a> Writer<'a> {
         self.align(access.align);
     }
 
-    #[inline]
+    #[inline(always)]
     fn align(&mut self, align: Align) {
         self.out.text(", align ");
-        self.out.number(align.bytes());
+        if align.bytes() < 10 {
+            self.out.push(b'0' + align.bytes() as u8);
+        } else {
+            self.out.number(align.bytes());
+        }
     }
 
     fn ordering(&mut self, ordering: Option<AtomicOrdering>, scope: SyncScope) {
@@ -359,7 +364,7 @@ impl<'a> Writer<'a> {
         if !matches!(token.op(), Op::LandingPad { .. }) {
             return Some(token);
         }
-        let from = self.memory.locals.next_predecessor(token.block(), &mut None)?;
+        let from = self.memory.locals.predecessors(token.block()).next()?;
         body.terminator(Value::from_ref(from, body.tags()).as_block()?)
     }
 }

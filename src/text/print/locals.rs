@@ -1,24 +1,33 @@
-//! The numbers of one function's values, and the predecessors of its blocks.
+//! How one function's values are spelled, and the predecessors of its blocks.
 
+use super::writer::common_type;
+use crate::ir::spelling::Buffer;
 use crate::ir::storage::{LocalMap, Ref};
 use crate::ir::{Block, FunctionRef, RawType, Str, Type, Value};
 
-/// How a value of a function is mentioned.
-#[derive(Clone, Copy)]
-pub(super) enum Label {
-    Number(u32),
-    Name(Str),
-}
-
+/// An instruction with a result, a block or an argument. Its spelling is such as `i32 %x`, or `%x` if the type is
+/// not a common one.
 #[derive(Clone, Copy)]
 pub(super) struct Local {
     pub ty: RawType,
-    pub label: Label,
+    /// Where the spelling begins, where its `%` is, and where it ends.
+    start: u32,
+    sigil: u32,
+    end: u32,
+}
+
+impl Local {
+    #[inline(always)]
+    pub fn has_type(self) -> bool {
+        self.start != self.sigil
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Locals {
     values: LocalMap<Local>,
+    spellings: Buffer,
+    next_number: u32,
     /// By block: one more than the place of its latest edge.
     latest_edges: Vec<u32>,
     /// The block that an edge comes from, and one more than the place of the edge before.
@@ -27,43 +36,91 @@ pub(super) struct Locals {
 
 impl Locals {
     pub fn number(&mut self, function: FunctionRef<'_>) {
-        let Self { values, latest_edges, edges } = self;
-        let filler = Local { ty: Type::VOID.raw, label: Label::Number(0) };
-        values.reset(function.inst_bound(), function.block_bound(), function.args().len(), filler);
-        let (has_names, mut count) = (function.has_names(), 0);
-        let mut add = |value: Value, ty: Type| {
-            let name = if has_names { function.local_name(value) } else { Str::EMPTY };
-            let label = if name.is_empty() { Label::Number(count) } else { Label::Name(name) };
-            count += u32::from(name.is_empty());
-            values.insert(value.raw, Local { ty: ty.raw, label });
-        };
-        function.args().for_each(|arg| add(arg, function.type_of(arg)));
-        latest_edges.clear();
-        latest_edges.resize(function.block_bound(), 0);
-        edges.clear();
+        let filler = Local { ty: Type::VOID.raw, start: 0, sigil: 0, end: 0 };
+        self.values.reset(function.inst_bound(), function.block_bound(), function.args().len(), filler);
+        self.spellings.truncate(0);
+        self.next_number = 0;
+        self.latest_edges.clear();
+        self.latest_edges.resize(function.block_bound(), 0);
+        self.edges.clear();
+        for arg in function.args() {
+            self.add(function, arg, function.type_of(arg));
+        }
         for block in function.blocks() {
-            add(block.into(), Type::LABEL);
-            for inst in function.insts(block).filter(|inst| !inst.ty().is_void()) {
-                add(inst.value(), inst.ty());
+            self.add(function, block.into(), Type::LABEL);
+            for inst in function.insts(block) {
+                if !inst.ty().is_void() {
+                    self.add(function, inst.value(), inst.ty());
+                }
             }
-            for target in function.successors(block).filter(|&target| function.contains(target)) {
-                edges.push((block.raw, latest_edges[target.index()]));
-                latest_edges[target.index()] = edges.len() as u32;
+            for target in function.terminator(block).into_iter().flat_map(|last| last.operands()) {
+                if let Some(target) = target.as_block().filter(|&target| function.contains(target)) {
+                    self.edges.push((block.raw, self.latest_edges[target.index()]));
+                    self.latest_edges[target.index()] = self.edges.len() as u32;
+                }
             }
         }
+        assert!(u32::try_from(self.spellings.len()).is_ok(), "the names in one function take more than 4 GiB");
     }
 
-    /// An instruction with a result, a block or an argument, unless it is not in the function.
+    #[inline(always)]
+    fn add(&mut self, function: FunctionRef<'_>, value: Value, ty: Type) {
+        let out = &mut self.spellings;
+        let start = out.len() as u32;
+        if let Some(name) = common_type(ty.raw) {
+            out.short(name);
+            out.push(b' ');
+        }
+        let sigil = out.len() as u32;
+        out.push(b'%');
+        match function.local_name(value) {
+            Str::EMPTY => {
+                out.number(self.next_number);
+                self.next_number += 1;
+            }
+            name => function.write_interned_name(out, name),
+        }
+        self.values.insert(value.raw, Local { ty: ty.raw, start, sigil, end: out.len() as u32 });
+    }
+
+    /// Nothing if the value is not in the function.
     #[inline(always)]
     pub fn get(&self, raw: Ref) -> Option<Local> {
         self.values.get(raw)
     }
 
-    /// Follows the edges into a block, from the last in the text to the first, as LLVM's use lists have them.
-    pub fn next_predecessor(&self, block: Block, cursor: &mut Option<u32>) -> Option<Ref> {
-        let link = cursor.unwrap_or(self.latest_edges[block.index()]);
-        let (from, earlier) = self.edges[link.checked_sub(1)? as usize];
-        *cursor = Some(earlier);
-        Some(from)
+    #[inline(always)]
+    fn copy(&self, start: u32, end: u32, out: &mut Buffer) {
+        out.start_of::<48>(self.spellings.source_from(start as usize), (end - start) as usize);
+    }
+
+    /// Writes the whole spelling, such as `i32 %x`.
+    #[inline(always)]
+    pub fn write_typed(&self, local: Local, out: &mut Buffer) {
+        self.copy(local.start, local.end, out);
+    }
+
+    /// Writes such as `%x`.
+    #[inline(always)]
+    pub fn write(&self, local: Local, out: &mut Buffer) {
+        self.copy(local.sigil, local.end, out);
+    }
+
+    /// Writes such as `x`.
+    #[inline(always)]
+    pub fn write_label(&self, local: Local, out: &mut Buffer) {
+        self.copy(local.sigil + 1, local.end, out);
+    }
+
+    /// The blocks that lead to this one, once for each edge, from the last in the text to the first. That is how
+    /// LLVM's use lists have them.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Ref> {
+        let mut link = self.latest_edges[block.index()];
+        std::iter::from_fn(move || {
+            let (from, earlier) = self.edges[link.checked_sub(1)? as usize];
+            link = earlier;
+            Some(from)
+        })
     }
 }

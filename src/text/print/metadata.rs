@@ -1,13 +1,12 @@
 //! Metadata: mentions of it, and the definitions of nodes.
 
-use super::buffer::{Buffer, Short};
 use super::numbering::NodeLabel;
 use super::writer::{DANGLING, Kept, Writer, keywords};
-use crate::ir::spelling::{write_escape, write_quoted};
+use crate::ir::spelling::{Short, write_escape, write_quoted};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
     ArgList, Attachments, DebugFlags, Field, FieldSpec, FieldType, Metadata, MetadataKind, Node, NodeKind, NodeRef,
-    SubprogramFlags, Value, dwarf,
+    Str, SubprogramFlags, Value, dwarf,
 };
 
 /// `name: ` for each field.
@@ -68,7 +67,7 @@ impl Writer<'_> {
         self.out.text_if(is_list, ")");
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn node_label(&mut self, raw: Ref) {
         match self.numbering.node(raw) {
             NodeLabel::Numbered(number) => {
@@ -185,14 +184,14 @@ impl Writer<'_> {
         if raw.is(RefKind::Node) && !matches!(spec.ty, FieldType::ExpressionBound) {
             return self.node_label(raw);
         }
+        if raw.is(RefKind::String) && matches!(spec.ty, FieldType::String | FieldType::OptionalString) {
+            return self.tables.write_interned_quoted(&mut self.out, Str::new(raw.payload(), self.tables.tag));
+        }
         match (self.tables.metadata_kind(Metadata::from_ref(raw, self.tables.tags())), spec.ty) {
-            (MetadataKind::String(bytes), FieldType::String | FieldType::OptionalString) => {
-                write_quoted(&mut self.out, bytes);
-            }
             (MetadataKind::Null, FieldType::String) => self.out.text("\"\""),
             (MetadataKind::Null, FieldType::Node) => self.out.text("null"),
-            (MetadataKind::Null, ty) => self.number_field(ty, 0),
-            (MetadataKind::Number(number), ty) => self.number_field(ty, number),
+            (MetadataKind::Null, _) => self.number_field(spec, 0),
+            (MetadataKind::Number(number), _) => self.number_field(spec, number),
             (MetadataKind::Value(value), _) => self.constant_field(node, spec, value),
             (MetadataKind::Node(bound), _) => match signed_constant(self.tables.node(bound)) {
                 Some(number) => self.out.signed(number),
@@ -203,10 +202,21 @@ impl Writer<'_> {
     }
 
     #[inline]
-    fn number_field(&mut self, ty: FieldType, number: u64) {
-        match ty {
+    fn number_field(&mut self, spec: &FieldSpec, number: u64) {
+        match spec.ty {
             FieldType::Signed => self.out.signed(number as i64),
             FieldType::Bool => self.out.text(if number == 0 { "false" } else { "true" }),
+            FieldType::Named(..) | FieldType::Flags | FieldType::SubprogramFlags => {
+                let next = self.memory.field_keys.len();
+                let key = *self.memory.field_keys.entry((spec.field, number)).or_insert(next);
+                self.kept(Kept::Field, key, |this| this.number_as_names(spec.ty, number));
+            }
+            _ => self.out.number(number),
+        }
+    }
+
+    fn number_as_names(&mut self, ty: FieldType, number: u64) {
+        match ty {
             FieldType::Named(names, _) => self.named(names, number),
             FieldType::Flags => {
                 let mut rest = DebugFlags::from_bits_retain(number as u32);
@@ -255,7 +265,7 @@ impl Writer<'_> {
     fn constant_field(&mut self, node: NodeRef<'_>, spec: &FieldSpec, value: Value) {
         match (spec.ty, self.tables.as_u64(value)) {
             (FieldType::OptionalEnumKind, Some(number)) => self.named(&dwarf::ENUM_KINDS, number),
-            (FieldType::Bound, _) => self.int_as_number(value, false),
+            (FieldType::Bound, _) if node.kind() != NodeKind::SubrangeType => self.int_as_number(value, false),
             (FieldType::Size | FieldType::Optional, _) => self.int_as_number(value, true),
             (FieldType::Integer, _) if node.kind() == NodeKind::Enumerator => {
                 self.int_as_number(value, node.number(Field::IsUnsigned) != 0);

@@ -1,9 +1,10 @@
 //! The numbers that hold for a whole module: of unnamed globals and structs, attribute groups and metadata nodes.
 
-use super::structs::StructFinder;
+use super::loaded_body;
+use super::structs::{StructFinder, first_sight};
 use crate::ir::storage::{Column, Ref, RefKind};
 use crate::ir::{
-    Attachments, AttrList, AttrPlace, AttrSet, BodyState, DebugRecord, FunctionRef, Global, Metadata, Module, Node,
+    Attachments, AttrList, AttrPlace, AttrSet, DebugRecord, FunctionRef, Global, InstRef, Metadata, Module, Node,
     NodeKind, Tables, Type,
 };
 
@@ -32,13 +33,14 @@ pub(super) struct Numbering {
     pub nodes: Vec<Node>,
     /// Whether a node holds a constant that may mention a struct.
     nodes_hold_types: bool,
+    seen_attachments: Vec<bool>,
     pending: Vec<Ref>,
 }
 
 impl Numbering {
     /// LLVM's numbers. Bodies that are unloaded count as empty.
     pub fn of_module(module: &Module) -> Self {
-        let body = |function| (module.body_state(function) == BodyState::Loaded).then(|| module.body(function))?;
+        let body = |function| loaded_body(module, function);
         let mut numbering = Self::of_globals(module);
         numbering.nodes.reserve(module.node_bound());
         for global in module.variables().chain(module.aliases()).chain(module.ifuncs()) {
@@ -58,14 +60,14 @@ impl Numbering {
         finder.add_globals();
         for function in module.functions() {
             numbering.add_attachments(module, module.global(function).attachments);
-            body(function).inspect(|&body| numbering.add_body(body));
-            finder.add_function(function, body(function));
+            finder.add_function(function, body(function), |inst| numbering.add_inst(inst));
+            body(function).inspect(|&body| numbering.add_trailing_records(body));
         }
         // Metadata seldom mentions a struct, and only then is it worth a second walk.
         if numbering.nodes_hold_types {
             finder = StructFinder::new(module, true);
             finder.add_globals();
-            module.functions().for_each(|function| finder.add_function(function, body(function)));
+            module.functions().for_each(|function| finder.add_function(function, body(function), |_| {}));
             let named = module.all_named_metadata().flat_map(|(_, nodes)| nodes);
             named.chain(&numbering.nodes).for_each(|&node| finder.add_node(node));
         }
@@ -81,9 +83,9 @@ impl Numbering {
             numbering.add_group_of(tables, own.attributes);
         }
         numbering.add_attachments(tables, data.attachments);
-        numbering.add_body(function);
         let mut finder = StructFinder::new(tables, false);
-        finder.add_function(function.id(), Some(function));
+        finder.add_function(function.id(), Some(function), |inst| numbering.add_inst(inst));
+        numbering.add_trailing_records(function);
         numbering.set_structs(finder);
         numbering
     }
@@ -97,7 +99,12 @@ impl Numbering {
                 globals.set(global.index(), number);
             }
         }
-        Self { globals, node_numbers: vec![0; tables.node_bound()], ..Self::default() }
+        Self {
+            globals,
+            seen_attachments: vec![false; tables.attachments_bound()],
+            node_numbers: vec![0; tables.node_bound()],
+            ..Self::default()
+        }
     }
 
     fn set_structs(&mut self, finder: StructFinder<'_>) {
@@ -109,26 +116,29 @@ impl Numbering {
         self.structs = unnamed;
     }
 
-    fn add_body(&mut self, function: FunctionRef<'_>) {
-        let tables = function.tables();
-        for block in function.blocks() {
-            for inst in function.insts(block) {
-                for (_, record) in inst.records() {
-                    self.add_record(tables, &record);
-                }
-                if let Some(call) = inst.call_info() {
-                    self.add_group_of(tables, call.attributes);
-                }
-                for &operand in inst.operands().refs {
-                    self.add_field(tables, operand);
-                }
-                if let Some(location) = inst.location() {
-                    self.add_field(tables, location.raw);
-                }
-                self.add_attachments(tables, inst.attachments());
-            }
-            for (_, record) in function.trailing_records(block) {
-                self.add_record(tables, &record);
+    #[inline(always)]
+    fn add_inst(&mut self, inst: InstRef<'_>) {
+        let tables = inst.function().tables();
+        for (_, record) in inst.records() {
+            self.add_record(tables, &record);
+        }
+        if let Some(call) = inst.call_info() {
+            self.add_group_of(tables, call.attributes);
+        }
+        if inst.has_operand_of([RefKind::Node]) {
+            inst.operands().for_each(|operand| self.add_field(tables, operand.raw));
+        }
+        if let Some(location) = inst.location() {
+            self.add_field(tables, location.raw);
+        }
+        self.add_attachments(tables, inst.attachments());
+    }
+
+    /// Only an unfinished function has any.
+    fn add_trailing_records(&mut self, function: FunctionRef<'_>) {
+        if function.all_records().next().is_some() {
+            for (_, record) in function.blocks().flat_map(|block| function.trailing_records(block)) {
+                self.add_record(function.tables(), &record);
             }
         }
     }
@@ -159,10 +169,10 @@ impl Numbering {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_attachments(&mut self, tables: &Tables, list: Attachments) {
-        for attachment in tables.attachments(list) {
-            self.add_field(tables, attachment.node.raw);
+        if first_sight(&mut self.seen_attachments, list.id as usize) {
+            tables.attachments(list).iter().for_each(|attachment| self.add_field(tables, attachment.node.raw));
         }
     }
 

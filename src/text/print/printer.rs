@@ -2,11 +2,10 @@
 
 use std::fmt;
 
+use super::loaded_body;
 use super::numbering::Numbering;
 use super::writer::{DANGLING, Memory, Writer};
-use crate::ir::{
-    BodyState, DebugRecord, FunctionRef, Global, InstRef, Metadata, MetadataKind, Module, Node, Tables, Type, Value,
-};
+use crate::ir::{DebugRecord, FunctionRef, Global, InstRef, Metadata, MetadataKind, Module, Node, Tables, Type, Value};
 
 /// Shows any number of instructions, values and nodes, for the price of numbering their module once.
 ///
@@ -104,9 +103,10 @@ impl<'m> Printer<'m> {
         if !self.tables.contains_global(global) {
             return DANGLING.into();
         }
-        let body = self.module.zip(self.tables.as_function(global)).and_then(|(module, function)| {
-            (module.body_state(function) == BodyState::Loaded).then(|| module.body(function))?
-        });
+        let body = self
+            .module
+            .zip(self.tables.as_function(global))
+            .and_then(|(module, function)| loaded_body(module, function));
         for attachment in self.tables.attachments(self.tables.global(global).attachments) {
             self.numbering.add_metadata(self.tables, attachment.node.into());
         }

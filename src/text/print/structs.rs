@@ -20,7 +20,7 @@ pub(super) struct StructFinder<'m> {
 
 /// Marks an entry, and says whether that is news. One beyond the table never is.
 #[inline(always)]
-fn first_sight(seen: &mut [bool], index: usize) -> bool {
+pub(super) fn first_sight(seen: &mut [bool], index: usize) -> bool {
     seen.get_mut(index).is_some_and(|seen| !std::mem::replace(seen, true))
 }
 
@@ -67,7 +67,13 @@ impl<'m> StructFinder<'m> {
         tables.ifuncs().for_each(|global| self.add_type(tables.global(global).value_type));
     }
 
-    pub fn add_function(&mut self, function: Function, body: Option<FunctionRef<'_>>) {
+    /// Also shows each instruction to `also`, which saves that a walk of its own.
+    pub fn add_function(
+        &mut self,
+        function: Function,
+        body: Option<FunctionRef<'_>>,
+        mut also: impl FnMut(InstRef<'_>),
+    ) {
         let data = self.tables.global(function);
         self.add_type(data.value_type);
         if let Some(own) = data.as_function() {
@@ -77,24 +83,26 @@ impl<'m> StructFinder<'m> {
         let Some(body) = body else { return };
         body.args().for_each(|arg| self.add_type(body.type_of(arg)));
         for block in body.blocks() {
-            body.insts(block).for_each(|inst| self.add_inst(inst));
+            for inst in body.insts(block) {
+                self.add_inst(inst);
+                also(inst);
+            }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_inst(&mut self, inst: InstRef<'_>) {
-        let (body, op, operands) = (inst.function(), inst.op(), inst.operands().refs);
+        let (body, op) = (inst.function(), inst.op());
         self.add_type(inst.ty());
-        // To LLVM the callee is the last operand.
-        let (callee, rest) = operands.split_at(usize::from(op.call_site().is_some()).min(operands.len()));
-        for &operand in rest {
-            self.add_operand(body, operand);
+        if inst.has_operand_of([RefKind::Constant, RefKind::Wrapped, RefKind::Node]) {
+            // To LLVM the callee is the last operand.
+            let (callee, rest) = inst.operands().refs.split_at(op.call_site().is_some().into());
+            rest.iter().chain(callee).for_each(|&operand| self.add_operand(body, operand));
         }
         match op {
             Op::Gep(ty) => self.add_type(ty),
             Op::Alloca(alloca) => self.add_type(alloca.ty),
             Op::Call(site, _) | Op::Invoke(site) | Op::CallBr(site) => {
-                callee.iter().for_each(|&callee| self.add_value(callee));
                 self.add_attributes(self.tables.call_info(site).attributes);
             }
             _ => {}

@@ -1,11 +1,10 @@
 //! The state of printing, and how types and operands are written.
 
-use super::buffer::{Buffer, Short, Spellings};
-use super::locals::{Label, Locals};
+use super::locals::Locals;
 use super::numbering::Numbering;
-use crate::ir::spelling::{write_name, write_quoted};
-use crate::ir::storage::{HashMap, Ref, RefKind};
-use crate::ir::{Flags, Function, FunctionRef, Global, Module, RawType, Str, Tables, Type, Value};
+use crate::ir::spelling::{Buffer, Short, write_name};
+use crate::ir::storage::{Column, HashMap, Ref, RefKind};
+use crate::ir::{Field, Flags, Function, FunctionRef, Global, Module, RawType, Str, Tables, Type, Value};
 
 /// Stands for a value that was erased, or has no place in the function.
 pub(super) const DANGLING: &str = "<badref>";
@@ -19,7 +18,7 @@ pub(super) struct Writer<'a> {
     /// The function that `memory.locals` is for.
     pub function: Option<FunctionRef<'a>>,
     pub memory: Memory,
-    pub out: Vec<u8>,
+    pub out: Buffer,
 }
 
 /// What a writer has worked out so far.
@@ -28,6 +27,8 @@ pub(super) struct Memory {
     pub locals: Locals,
     /// For `blockaddress`, which names a block of any function.
     pub other_locals: HashMap<Function, Locals>,
+    /// The keys of [`Kept::Field`].
+    pub field_keys: HashMap<(Field, u64), usize>,
     spellings: [Spellings; Kept::Expression as usize + 1],
 }
 
@@ -41,9 +42,44 @@ pub(super) enum Kept {
     Attributes,
     Comment,
     Attachments,
+    /// A number of a node that is written as names.
+    Field,
     Expression,
 }
 
+/// Spellings that were written once, by a small number. None of them is empty.
+#[derive(Default)]
+struct Spellings {
+    /// Start and length in `text`.
+    spans: Column<(u32, u32)>,
+    text: Buffer,
+}
+
+impl Spellings {
+    /// Appends a spelling, if it is known.
+    #[inline(always)]
+    fn recall(&self, key: usize, out: &mut Buffer) -> bool {
+        let (start, len) = self.spans.get(key);
+        out.start_of::<48>(self.text.source_from(start as usize), len as usize);
+        len != 0
+    }
+
+    fn remember(&mut self, key: usize, text: &[u8]) {
+        if u32::try_from(self.text.len() + text.len()).is_ok() {
+            self.spans.set(key, (self.text.len() as u32, text.len() as u32));
+            self.text.bytes(text);
+        }
+    }
+}
+
+/// The spelling of a type that is very common.
+#[inline(always)]
+pub(super) fn common_type(ty: RawType) -> Option<&'static Short<8>> {
+    let (common, name) = &COMMON_TYPES[common_slot(ty)];
+    if *common == ty.0 { Some(name) } else { None }
+}
+
+#[inline(always)]
 const fn common_slot(ty: RawType) -> usize {
     (ty.0 >> 17 | ty.0 & 127) as usize & 511
 }
@@ -73,7 +109,7 @@ static COMMON_TYPES: [(u32, Short<8>); 512] = {
 
 impl<'a> Writer<'a> {
     pub fn new(tables: &'a Tables, module: Option<&'a Module>, numbering: &'a Numbering) -> Self {
-        Self { tables, module, numbering, function: None, memory: Memory::default(), out: Vec::new() }
+        Self { tables, module, numbering, function: None, memory: Memory::default(), out: Buffer::default() }
     }
 
     /// Makes the values of `function` known.
@@ -98,7 +134,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the items with commas between them.
-    #[inline]
+    #[inline(always)]
     pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
         for (position, item) in items.into_iter().enumerate() {
             self.out.prefix(b", ", if position > 0 { 2 } else { 0 });
@@ -111,7 +147,7 @@ impl<'a> Writer<'a> {
     pub fn optional_string(&mut self, lead: &str, string: Str) {
         if !string.is_empty() {
             self.out.text(lead);
-            write_quoted(&mut self.out, self.tables.bytes(string));
+            self.tables.write_interned_quoted(&mut self.out, string);
         }
     }
 
@@ -125,16 +161,16 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self, ty: Type) {
         self.raw_type(ty.raw);
     }
 
-    #[inline]
+    #[inline(always)]
     fn raw_type(&mut self, ty: RawType) {
-        match &COMMON_TYPES[common_slot(ty)] {
-            (common, name) if *common == ty.0 => self.out.short(name),
-            _ => self.other_type(ty.tagged(self.tables.tag)),
+        match common_type(ty) {
+            Some(name) => self.out.short(name),
+            None => self.other_type(ty.tagged(self.tables.tag)),
         }
     }
 
@@ -149,34 +185,50 @@ impl<'a> Writer<'a> {
     }
 
     /// The type of an operand, unless it dangles.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, raw: Ref) -> Option<RawType> {
+        match self.memory.locals.get(raw) {
+            Some(local) => Some(local.ty),
+            None => self.type_of_other(raw),
+        }
+    }
+
+    #[inline]
+    fn type_of_other(&self, raw: Ref) -> Option<RawType> {
         let value = Value::from_ref(raw, self.tables.tags());
         match raw.kind() {
-            RefKind::Inst | RefKind::Block | RefKind::Arg => self.memory.locals.get(raw).map(|local| local.ty),
             RefKind::Immediate => Some(value.immediate_type().raw),
             RefKind::Global if !self.tables.contains_global(Global { raw, tag: value.tag }) => None,
             RefKind::Global | RefKind::Constant => Some(self.tables.type_of(value).raw),
             RefKind::Node | RefKind::String | RefKind::Wrapped => Some(Type::METADATA.raw),
-            RefKind::Number | RefKind::LargeNumber => None,
+            _ => None,
         }
     }
 
     /// Writes an operand with its type.
-    #[inline]
+    #[inline(always)]
     pub fn typed(&mut self, raw: Ref) {
-        match self.memory.locals.get(raw) {
-            Some(local) => {
-                self.raw_type(local.ty);
-                self.out.text(" %");
-                self.label(local.label);
-            }
-            None => self.typed_with(raw, |_| {}),
+        let locals = &self.memory.locals;
+        match locals.get(raw) {
+            Some(local) if local.has_type() => locals.write_typed(local, &mut self.out),
+            _ => self.other_typed(raw),
+        }
+    }
+
+    #[inline(never)]
+    fn other_typed(&mut self, raw: Ref) {
+        if raw.is(RefKind::Immediate) {
+            let value = Value::from_ref(raw, self.tables.tags());
+            self.ty(value.immediate_type());
+            self.out.push(b' ');
+            self.immediate(value);
+        } else {
+            self.typed_with(raw, |_| {});
         }
     }
 
     /// Writes an operand's type, what `between` writes, and the operand.
-    #[inline(never)]
+    #[inline]
     pub fn typed_with(&mut self, raw: Ref, between: impl FnOnce(&mut Self)) {
         if let Some(ty) = self.type_of(raw) {
             self.raw_type(ty);
@@ -191,22 +243,20 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes an operand without its type.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, raw: Ref) {
         match self.memory.locals.get(raw) {
-            Some(local) => {
-                self.out.push(b'%');
-                self.label(local.label);
-            }
+            Some(local) => self.memory.locals.write(local, &mut self.out),
             None => self.other_value(raw),
         }
     }
 
-    #[inline]
-    pub fn label(&mut self, label: Label) {
-        match label {
-            Label::Number(number) => self.out.number(number),
-            Label::Name(name) => write_name(&mut self.out, self.tables.bytes(name)),
+    #[inline(always)]
+    fn immediate(&mut self, value: Value) {
+        if value == Value::NULL {
+            self.out.text("null")
+        } else {
+            self.int(value.immediate_type(), value.immediate_number())
         }
     }
 
@@ -214,8 +264,7 @@ impl<'a> Writer<'a> {
     fn other_value(&mut self, raw: Ref) {
         let value = Value::from_ref(raw, self.tables.tags());
         match raw.kind() {
-            RefKind::Immediate if value == Value::NULL => self.out.text("null"),
-            RefKind::Immediate => self.int(value.immediate_type(), value.immediate_number()),
+            RefKind::Immediate => self.immediate(value),
             RefKind::Global => self.global_name(Global { raw, tag: value.tag }),
             // Aggregates are left out because they are large, and seldom come twice.
             RefKind::Constant if self.tables.type_of(value).is_aggregate() => self.constant(value),
