@@ -17,10 +17,16 @@ impl<T: Copy + Default + PartialEq> Column<T> {
         if let Some(cell) = self.0.get_mut(index) {
             *cell = value;
         } else if value != T::default() {
-            self.0.reserve((index + 1).max(FIRST_ROOM) - self.0.len());
-            self.0.resize(index, T::default());
-            self.0.push(value);
+            self.set_beyond(index, value);
         }
+    }
+
+    /// Fills some of the room beyond too, since cells are mostly set in order.
+    #[inline(never)]
+    fn set_beyond(&mut self, index: usize, value: T) {
+        self.0.reserve((index + 1).max(FIRST_ROOM) - self.0.len());
+        self.0.resize(self.0.capacity().min(index + 4 * FIRST_ROOM), T::default());
+        self.0[index] = value;
     }
 
     #[inline]
@@ -53,6 +59,7 @@ impl<T: Copy + Default + PartialEq> Column<T> {
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
+        self.0.truncate(self.0.iter().rposition(|cell| *cell != T::default()).map_or(0, |last| last + 1));
         self.0.shrink_to_fit();
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::scan::token_end;
+use super::scan::token_len;
 
 /// Why text is not a module, and where. It displays as `name:line:column: message`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl Fault {
             name: name.into(),
             line: memchr::memchr_iter(b'\n', before).count() + 1,
             column: at - memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1) + 1,
-            span: at..token_end(source, at),
+            span: at..at + token_len(&source[at..]),
             message,
         }
     }

@@ -65,11 +65,9 @@ impl Parser<'_> {
 
     fn block(&mut self) -> Parsed {
         let at = self.scan.at();
-        let name = match self.recent_name(0, 1).filter(|&(_, len)| self.scan.peek_ahead(len - 1) == b':') {
-            Some((name, len)) => {
-                self.scan.advance(len);
-                Some(Name::Named(name))
-            }
+        let name = match self.eat_short_label() {
+            Some(name) => Some(Name::Named(name)),
+
             None => self.scan.label()?.map(|label| match label {
                 Label::Named(name) => Name::Named(self.module.intern(name)),
                 Label::Numbered(number) => Name::Numbered(number),

@@ -54,11 +54,16 @@ impl Locals {
 
     #[inline(always)]
     fn find(&mut self, name: Name) -> Option<&mut Local> {
-        let place = match name {
-            Name::Named(name) => self.by_name.get(name.id),
-            Name::Numbered(number) => self.by_number.get(number),
-        };
-        self.all.get_mut(place as usize).filter(|local| local.name == name)
+        match name {
+            Name::Named(name) => {
+                let local = self.all.get_mut(self.by_name.get(name.id) as usize);
+                local.filter(|local| matches!(local.name, Name::Named(found) if found.id == name.id))
+            }
+            Name::Numbered(number) => {
+                let local = self.all.get_mut(self.by_number.get(number) as usize);
+                local.filter(|local| matches!(local.name, Name::Numbered(found) if found == number))
+            }
+        }
     }
 
     #[inline(always)]
@@ -135,7 +140,7 @@ impl Parser<'_> {
     #[inline(always)]
     fn local_named(&mut self, name: Name, ty: Type, at: usize) -> Parsed<Value> {
         match self.locals.find(name) {
-            Some(local) if local.ty == ty => Ok(local.value),
+            Some(local) if local.ty.raw == ty.raw => Ok(local.value),
             Some(&mut Local { ty: found, .. }) => Err(self.wrong_type(name, found, ty, at)),
             None => self.await_local(name, ty, at),
         }

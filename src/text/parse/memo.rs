@@ -1,5 +1,8 @@
 //! Memory of what pieces of text meant, since compilers write the same ones again and again.
 
+use std::ops::Range;
+
+use super::scan::is_in_name;
 use super::{Parsed, Parser};
 use crate::ir::storage::HashMap;
 use crate::ir::{Attachments, AttrSet, Node, Str, Type};
@@ -28,26 +31,47 @@ impl Memos<'_> {
 }
 
 impl<'s> Parser<'s> {
-    /// The name that is next, between this many other bytes, if it was read lately; and the length of it all.
+    /// Reads the name after a sigil, which is not a number.
     #[inline(always)]
-    pub(super) fn recent_name(&mut self, before: usize, after: usize) -> Option<(Str, usize)> {
-        let (spelling, len) = Spelling::of(&self.scan.rest()[before..], after)?;
-        let &mut (recent, name) = self.memos.names.slot(spelling);
-        (recent == spelling).then_some((name, before + len))
+    pub(super) fn spelled_name(&mut self) -> Parsed<Str> {
+        let Some((spelling, len)) = Spelling::of(&self.scan.rest()[1..], 0) else { return self.unusual_name() };
+        let name = self.recent_name(spelling).or_else(|| self.remember_name(spelling, 1..1 + len));
+        let Some(name) = name else { return self.unusual_name() };
+        self.scan.advance(1 + len);
+        Ok(name)
     }
 
-    /// Reads a name after its sigil, and remembers it.
+    /// Passes a label that is a short name, if one is next.
+    #[inline(always)]
+    pub(super) fn eat_short_label(&mut self) -> Option<Str> {
+        let (spelling, len) =
+            Spelling::of(self.scan.rest(), 1).filter(|&(_, len)| self.scan.peek_ahead(len) == b':')?;
+        let name = self.recent_name(spelling).or_else(|| self.remember_name(spelling, 0..len))?;
+        self.scan.advance(len + 1);
+        Some(name)
+    }
+
+    #[inline(always)]
+    fn recent_name(&mut self, spelling: Spelling) -> Option<Str> {
+        let &mut (recent, name) = self.memos.names.slot(spelling);
+        recent.is(spelling).then_some(name)
+    }
+
+    /// Interns what is at this place ahead, if that is a whole name.
     #[inline(never)]
-    pub(super) fn new_name(&mut self) -> Parsed<Str> {
-        let text = &self.scan.rest()[1..];
-        let bytes = self.scan.name_after_sigil()?;
-        let name = self.module.intern(&bytes);
-        if let Some((spelling, len @ 1..)) = Spelling::of(text, 0)
-            && len == bytes.len()
-        {
-            *self.memos.names.slot(spelling) = (spelling, name);
+    fn remember_name(&mut self, spelling: Spelling, place: Range<usize>) -> Option<Str> {
+        let bytes = &self.scan.rest()[place];
+        if bytes.first()?.is_ascii_digit() || !spelling.is_name() {
+            return None;
         }
-        Ok(name)
+        let name = self.module.intern(bytes);
+        *self.memos.names.slot(spelling) = (spelling, name);
+        Some(name)
+    }
+
+    #[inline(never)]
+    fn unusual_name(&mut self) -> Parsed<Str> {
+        Ok(self.module.intern(self.scan.name_after_sigil()?))
     }
 
     /// Runs `read`, unless it has read the same text before.
@@ -87,7 +111,7 @@ impl<'s> Parser<'s> {
 struct RecentNames(Vec<(Spelling, Str)>);
 
 /// The bytes before the next space, comma, parenthesis or end of line, padded with zeros.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 struct Spelling([u64; 3]);
 
 const SPELLING_BYTES: usize = size_of::<Spelling>();
@@ -96,27 +120,56 @@ impl Spelling {
     /// Equal to that of no text, since that has a zero at its end.
     const NONE: Self = Self([u64::MAX; 3]);
 
-    /// The spelling that `text` begins with, less `trim` bytes at its end, and its whole length, if that is short enough.
+    /// The spelling that `text` begins with, less `trim` bytes at its end, and its length, if it is short enough.
     #[inline(always)]
     fn of(text: &[u8], trim: usize) -> Option<(Self, usize)> {
         const EACH: u64 = u64::from_le_bytes([1; 8]);
-        static MASKS: [[u8; SPELLING_BYTES]; 2] = [[0xff; SPELLING_BYTES], [0; SPELLING_BYTES]];
-        let words = |bytes: &[u8]| {
-            let words = bytes.first_chunk::<SPELLING_BYTES>()?.as_chunks().0;
-            Some([u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1]), u64::from_le_bytes(words[2])])
-        };
-        let [a, b, c] = words(text)?;
+        let text = text.first_chunk::<SPELLING_BYTES>()?;
+        let word = |at: usize| u64::from_le_bytes(text[at..at + 8].try_into().expect("eight bytes"));
         // All that can be in a name, but for `$`, is from `-` up.
-        let len_of = |word: u64| (word.wrapping_sub(EACH * u64::from(b'-')) & !word & (EACH << 7)).trailing_zeros() / 8;
-        let then = |first: u32, rest: u32| first + first / 8 * rest;
-        let len = then(len_of(a), then(len_of(b), len_of(c))) as usize;
-        if *text[..SPELLING_BYTES].get(len)? == b'$' {
+        let ends = |word: u64| word.wrapping_sub(EACH * u64::from(b'-')) & !word & (EACH << 7);
+        let (a, b, c) = (word(0), word(8), word(16));
+        let early = u128::from(ends(b)) << 64 | u128::from(ends(a));
+        let end = if early != 0 { early.trailing_zeros() / 8 } else { 16 + ends(c).trailing_zeros() / 8 } as usize;
+        if end == SPELLING_BYTES || text[end] == b'$' {
             return None;
         }
-        let masks = words(&MASKS.as_flattened()[SPELLING_BYTES - len.checked_sub(trim)?..])?;
-        Some((Self([a & masks[0], b & masks[1], c & masks[2]]), len))
+        let len = end.checked_sub(trim)?;
+        let [a_mask, b_mask, c_mask] = MASKS[len];
+        Some((Self([a & a_mask, b & b_mask, c & c_mask]), len))
+    }
+
+    /// Word by word, since `==` would go through memory.
+    #[inline(always)]
+    fn is(self, other: Self) -> bool {
+        (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) | (self.0[2] ^ other.0[2]) == 0
+    }
+
+    #[inline(always)]
+    fn is_name(self) -> bool {
+        let mut bytes = [0; 32];
+        for (place, word) in bytes.as_chunks_mut().0.iter_mut().zip(self.0) {
+            *place = word.to_le_bytes();
+        }
+        let mut all = true;
+        for byte in bytes {
+            all &= is_in_name(byte) | (byte == 0);
+        }
+        all
     }
 }
+
+/// By length: the bits of a spelling that it fills.
+static MASKS: [[u64; 3]; SPELLING_BYTES] = {
+    let mut masks = [[0; 3]; SPELLING_BYTES];
+    let mut last = 0;
+    while last + 1 < SPELLING_BYTES {
+        masks[last + 1] = masks[last];
+        masks[last + 1][last / 8] |= 0xff << (last % 8 * 8);
+        last += 1;
+    }
+    masks
+};
 
 impl RecentNames {
     fn new(input_len: usize) -> Self {

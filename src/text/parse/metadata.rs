@@ -38,8 +38,10 @@ impl Parser<'_> {
     /// Passes `!N`, if that is next.
     #[inline(always)]
     pub(super) fn eat_numbered_node(&mut self) -> Option<Node> {
-        let at = self.scan.at();
-        let number = (self.scan.peek() == b'!').then(|| self.scan.number_after_sigil())??;
+        if self.scan.peek() != b'!' {
+            return None;
+        }
+        let (at, number) = (self.scan.at(), self.scan.number_after_sigil()?);
         Some(self.numbered_node(number, at))
     }
 
@@ -258,17 +260,22 @@ impl Parser<'_> {
         }
         let rest = self.scan.rest().trim_ascii_end();
         let last_line = Scanner::new(&rest[memchr::memrchr(b'\n', rest).unwrap_or(0)..]);
-        if let (b'!', Some((last, _))) = (last_line.peek(), last_line.digits_ahead(1)) {
+        if last_line.peek() == b'!'
+            && let Some((last, _)) = last_line.digits_ahead(1)
+        {
             let count = last.min((rest.len() / SHORTEST_USUAL_LINE) as u64) as usize;
-            self.module.reserve_nodes(count, rest.len() / 12);
+            // The index leaves out `distinct` nodes, and is rounded up to a power of two.
+            self.module.reserve_nodes(count - count / 5, rest.len() / 12);
         }
     }
 
     #[inline]
     fn node_definition(&mut self) -> Parsed {
         let at = self.scan.at();
-        self.scan.advance(1);
-        let number = self.scan.u32()?;
+        let number = match self.scan.number_after_sigil() {
+            Some(number) => number,
+            None => self.scan.expect(b'!').and_then(|()| self.scan.u32())?,
+        };
         self.scan.expect(b'=')?;
         let distinct = self.scan.eat_word("distinct");
         self.nodes.fields.clear();

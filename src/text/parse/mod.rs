@@ -147,13 +147,7 @@ impl<'s> Parser<'s> {
         {
             return Ok(Name::Numbered(number));
         }
-        match self.recent_name(1, 0) {
-            Some((name, len)) => {
-                self.scan.advance(len);
-                Ok(Name::Named(name))
-            }
-            None => self.new_name().map(Name::Named),
-        }
+        self.spelled_name().map(Name::Named)
     }
 
     /// Reads a name that must begin with `sigil`.

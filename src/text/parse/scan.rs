@@ -6,8 +6,8 @@ use super::{Fault, Parsed};
 
 #[derive(Clone, Copy)]
 pub(super) struct Scanner<'s> {
-    source: &'s [u8],
-    at: usize,
+    rest: &'s [u8],
+    input_len: usize,
 }
 
 /// Part of a keyword.
@@ -16,13 +16,17 @@ const WORD: u8 = 1;
 const NAME: u8 = 2;
 /// White space, or what may begin a comment.
 const GAP: u8 = 4;
+/// What may begin `*`, `addrspace(N)*` or parameters after a type.
+const SUFFIX: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
     while byte < 128_u8 {
         classes[byte as usize] = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
+            b'*' | b'(' => SUFFIX,
+            b'a' => WORD | NAME | SUFFIX,
+            b'b'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
             b'-' | b'$' | b'.' => NAME,
             0 | b' ' | b'\t' | b'\n' | b'\r' | b';' | b'/' => GAP,
             _ => 0,
@@ -31,6 +35,12 @@ static CLASSES: [u8; 256] = {
     }
     classes
 };
+
+/// Whether a type is over when this byte follows it and a space.
+#[inline(always)]
+pub(super) fn ends_type(next: u8) -> bool {
+    !is(GAP | SUFFIX, next)
+}
 
 #[inline(always)]
 fn is(class: u8, byte: u8) -> bool {
@@ -46,58 +56,53 @@ pub(super) enum Label<'s> {
 impl<'s> Scanner<'s> {
     pub(super) fn new(source: &'s [u8]) -> Self {
         const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-        let mut scanner = Self { source, at: 0 };
-        scanner.move_to(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
-        scanner
+        Self { rest: after_gap(source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source)), input_len: source.len() }
     }
 
+    /// The offset in the input.
     #[inline(always)]
     pub(super) fn at(&self) -> usize {
-        self.at
-    }
-
-    pub(super) fn is_at_end(&self) -> bool {
-        self.at >= self.source.len()
+        self.input_len - self.rest.len()
     }
 
     /// All that has not been read.
     #[inline(always)]
     pub(super) fn rest(&self) -> &'s [u8] {
-        &self.source[self.at..]
+        self.rest
     }
 
-    /// Zero beyond the end.
-    #[inline(always)]
-    fn byte(&self, at: usize) -> u8 {
-        self.source.get(at).copied().unwrap_or(0)
-    }
-
+    /// Zero at the end.
     #[inline(always)]
     pub(super) fn peek(&self) -> u8 {
-        self.byte(self.at)
+        self.peek_ahead(0)
     }
 
     #[inline(always)]
     pub(super) fn peek_ahead(&self, distance: usize) -> u8 {
-        self.byte(self.at + distance)
+        if distance < self.rest.len() { self.rest[distance] } else { 0 }
     }
 
     /// Passes a token of this length.
     #[inline(always)]
     pub(super) fn advance(&mut self, len: usize) {
-        self.move_to(self.at + len);
+        self.rest = match &self.rest[len..] {
+            rest @ &[next, ..] if !is(GAP, next) => rest,
+            [b' ', rest @ ..] if matches!(*rest, [next, ..] if !is(GAP, next)) => rest,
+            rest => after_gap(rest),
+        };
     }
 
+    /// Passes this many bytes, after which a token is known to begin.
     #[inline(always)]
-    fn move_to(&mut self, mut at: usize) {
-        at += usize::from(self.byte(at) == b' ');
-        self.at = if is(GAP, self.byte(at)) { gap_end(self.source, at) } else { at };
+    pub(super) fn skip(&mut self, len: usize) {
+        self.rest = &self.rest[len..];
     }
 
+    /// How far ahead the bytes of a class end that begin at `start`.
     #[inline(always)]
     fn run_end(&self, class: u8, start: usize) -> usize {
         let mut end = start;
-        while is(class, self.byte(end)) {
+        while is(class, self.peek_ahead(end)) {
             end += 1;
         }
         end
@@ -124,7 +129,7 @@ impl<'s> Scanner<'s> {
 
     #[inline(always)]
     pub(super) fn sees_text(&self, text: &str) -> bool {
-        self.source.get(self.at..self.at + text.len()) == Some(text.as_bytes())
+        self.rest.len() >= text.len() && self.rest[..text.len()] == *text.as_bytes()
     }
 
     /// Whether `void`, `ptr` or an integer type is next, which saves looking for the keywords that may precede a type.
@@ -165,7 +170,7 @@ impl<'s> Scanner<'s> {
     /// The keyword that is next; empty if something else is.
     #[inline(always)]
     pub(super) fn peek_word(&self) -> &'s [u8] {
-        &self.source[self.at..self.run_end(WORD, self.at)]
+        &self.rest[..self.run_end(WORD, 0)]
     }
 
     /// Passes the next keyword, if `meaning` knows it.
@@ -193,10 +198,10 @@ impl<'s> Scanner<'s> {
     #[inline(always)]
     pub(super) fn digits_ahead(&self, distance: usize) -> Option<(u64, usize)> {
         const EACH: u64 = u64::from_le_bytes([1; 8]);
-        let start = self.at + distance;
-        if let Some(&bytes) = self.source.get(start..start + 8).and_then(<[u8]>::first_chunk) {
+        let text = &self.rest[distance..];
+        if let [a, b, c, d, e, f, g, h, ..] = *text {
             // Up to seven digits at once, since a loop would end at a place that is hard to predict.
-            let digits = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
+            let digits = u64::from_le_bytes([a, b, c, d, e, f, g, h]) ^ (EACH * u64::from(b'0'));
             let others = (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH << 7);
             if others != 0 {
                 let len = others.trailing_zeros() / 8;
@@ -206,7 +211,7 @@ impl<'s> Scanner<'s> {
                 return Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, distance + len as usize));
             }
         }
-        many_digits(&self.source[start.min(self.source.len())..]).map(|(value, len)| (value, distance + len))
+        many_digits(text).map(|(value, len)| (value, distance + len))
     }
 
     /// Passes a sigil and the 32-bit number that directly follows it, if one does.
@@ -221,22 +226,21 @@ impl<'s> Scanner<'s> {
     /// Passes a sigil and a name, in quotes or not.
     #[inline(always)]
     pub(super) fn name_after_sigil(&mut self) -> Parsed<Cow<'s, [u8]>> {
-        let start = self.at + 1;
-        let first = self.byte(start);
+        let (first, text) = (self.peek_ahead(1), &self.rest[1..]);
         if !is(NAME, first) || first.is_ascii_digit() {
             return self.quoted_name_after_sigil();
         }
-        let end = start + name_len(&self.source[start..]);
-        self.move_to(end);
-        Ok(Cow::Borrowed(&self.source[start..end]))
+        let name = &text[..name_len(text)];
+        self.advance(1 + name.len());
+        Ok(Cow::Borrowed(name))
     }
 
     #[inline(never)]
     fn quoted_name_after_sigil(&mut self) -> Parsed<Cow<'s, [u8]>> {
-        let at = self.at;
+        let at = self.at();
         require!(!self.peek_ahead(1).is_ascii_digit(), at, "the number in a name must fit 32 bits");
         require!(self.peek_ahead(1) == b'"', at, "expected a name or number directly after `{}`", self.peek() as char);
-        self.at += 1;
+        self.skip(1);
         let name = self.string()?;
         require!(!name.contains(&0), at, "a name cannot contain a NUL byte");
         Ok(name)
@@ -255,14 +259,13 @@ impl<'s> Scanner<'s> {
         if !self.sees_metadata_name() {
             return Err(self.expected("a metadata name such as `!dbg`"));
         }
-        let start = self.at + 1;
-        let plain_end = self.run_end(NAME, start);
+        let plain_end = self.run_end(NAME, 1);
         let mut end = plain_end;
-        while self.byte(end) == b'\\' {
+        while self.peek_ahead(end) == b'\\' {
             end = self.run_end(NAME, end + 1);
         }
-        self.move_to(end);
-        let name = &self.source[start..end];
+        let name = &self.rest[1..end];
+        self.advance(end);
         Ok(if end == plain_end { Cow::Borrowed(name) } else { Cow::Owned(unescape(name)) })
     }
 
@@ -273,7 +276,7 @@ impl<'s> Scanner<'s> {
             return Err(self.expected("a string in quotes"));
         }
         let rest = &self.rest()[1..];
-        let unclosed = || fault!(self.at, "this string is never closed");
+        let unclosed = || fault!(self.at(), "this string is never closed");
         let plain = memchr::memchr2(b'"', b'\\', rest).ok_or_else(unclosed)?;
         if rest[plain] == b'"' {
             self.advance(plain + 2);
@@ -287,7 +290,7 @@ impl<'s> Scanner<'s> {
     /// Passes a label and its colon, if one is next.
     #[inline]
     pub(super) fn label(&mut self) -> Parsed<Option<Label<'s>>> {
-        let at = self.at;
+        let at = self.at();
         if self.peek() == b'"' {
             let name = self.string()?;
             require!(self.eat(b':'), at, "expected a label or an instruction, found a string");
@@ -310,7 +313,7 @@ impl<'s> Scanner<'s> {
 
     /// Whether the word that is next only begins a label.
     pub(super) fn sees_label(&self) -> bool {
-        self.byte(self.run_end(NAME, self.at)) == b':'
+        self.peek_ahead(self.run_end(NAME, 0)) == b':'
     }
 
     /// The fault of finding the next token in place of `what`.
@@ -318,15 +321,15 @@ impl<'s> Scanner<'s> {
     #[inline(never)]
     pub(super) fn expected(&self, what: &str) -> Fault {
         const LONGEST_SHOWN: usize = 60;
-        let token = &self.source[self.at..token_end(self.source, self.at).min(self.at + LONGEST_SHOWN)];
+        let token = &self.rest[..token_len(self.rest).min(LONGEST_SHOWN)];
         if self.rest().starts_with(b"/*") {
-            fault!(self.at, "this comment is never closed")
+            fault!(self.at(), "this comment is never closed")
         } else if token.is_empty() {
-            fault!(self.at, "expected {what}, found the end of the input")
+            fault!(self.at(), "expected {what}, found the end of the input")
         } else if token.is_ascii() && !token.iter().any(u8::is_ascii_control) {
-            fault!(self.at, "expected {what}, found `{}`", String::from_utf8_lossy(token))
+            fault!(self.at(), "expected {what}, found `{}`", String::from_utf8_lossy(token))
         } else {
-            fault!(self.at, "expected {what}, found `{}`", token.escape_ascii())
+            fault!(self.at(), "expected {what}, found `{}`", token.escape_ascii())
         }
     }
 
@@ -351,52 +354,54 @@ fn many_digits(text: &[u8]) -> Option<(u64, usize)> {
     (1..=19).contains(&digits.len()).then(|| (value(), digits.len()))
 }
 
+/// As the table has it, but so that many bytes can be tested at once.
+#[inline(always)]
+pub(super) fn is_in_name(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26)
+        | (byte.wrapping_sub(b'0') < 10)
+        | (byte.wrapping_sub(b'-') < 2)
+        | (byte == b'_')
+        | (byte == b'$')
+}
+
 /// How much of `text` is a name. Sixteen bytes are tested at once, since mangled names are long.
 #[inline]
 fn name_len(text: &[u8]) -> usize {
-    let is_name = |byte: u8| {
-        ((byte | 0x20).wrapping_sub(b'a') < 26)
-            | (byte.wrapping_sub(b'0') < 10)
-            | (byte.wrapping_sub(b'-') < 2)
-            | (byte == b'_')
-            | (byte == b'$')
-    };
-    let whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & is_name(byte));
+    let whole = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & is_in_name(byte));
     let len = 16 * text.as_chunks().0.iter().take_while(whole).count();
     len + text[len..].iter().take_while(|&&byte| is(NAME, byte)).count()
 }
 
-/// Where the white space and comments at `at` end. A comment that is never closed counts as a token.
+/// What follows the white space and comments that `text` begins with. A comment that is never closed counts as a token.
 #[inline(never)]
-fn gap_end(source: &[u8], mut at: usize) -> usize {
-    if let Some(&[b'\n', first, second, third]) = source[at..].first_chunk() {
-        if [first, second] == *b"  " && !is(GAP, third) {
-            return at + 3;
-        } else if !is(GAP, first) {
-            return at + 1;
-        }
+fn after_gap(mut text: &[u8]) -> &[u8] {
+    if let [b'\n', line @ ..] = text {
+        text = if let [b' ', b' ', indented @ ..] = line { indented } else { line };
     }
-    loop {
-        match source.get(at) {
-            Some(b' ') => {
-                let spaces =
-                    |&bytes| (u128::from_le_bytes(bytes) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() / 8;
-                at += source[at..].first_chunk().map_or(1, spaces) as usize;
-            }
-            Some(b'\n' | b'\t' | b'\r' | 0) => at += 1,
-            Some(b';') => at = memchr::memchr2(b'\n', b'\r', &source[at..]).map_or(source.len(), |len| at + len),
-            Some(b'/') if source.get(at + 1) == Some(&b'*') => match memchr::memmem::find(&source[at + 2..], b"*/") {
-                Some(len) => at += len + 4,
-                None => return at,
-            },
-            _ => return at,
-        }
+    while let [first, ..] = *text
+        && is(GAP, first)
+    {
+        let len = if first == b' ' {
+            let spaces = |&bytes| (u128::from_le_bytes(bytes) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() / 8;
+            text.first_chunk().map_or(1, spaces) as usize
+        } else if first == b';' {
+            memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())
+        } else if first != b'/' {
+            1
+        } else if let Some(len) = text.strip_prefix(b"/*").and_then(|inside| memchr::memmem::find(inside, b"*/")) {
+            len + 4
+        } else {
+            break;
+        };
+        text = &text[len..];
     }
+    text
 }
 
-/// Where the token at `at` ends, near enough to show it in a message.
-pub(super) fn token_end(source: &[u8], at: usize) -> usize {
-    let Some((&first, rest)) = source[at..].split_first() else { return at };
+/// How long the token is that `text` begins with, near enough to show it in a message.
+pub(super) fn token_len(text: &[u8]) -> usize {
+    let Some((&first, rest)) = text.split_first() else { return 0 };
+
     let has_sigil = b"%@$!#^".contains(&first);
     let len = match rest {
         _ if first == b'"' => rest.iter().position(|&byte| byte == b'"').map_or(0, |len| len + 1),
@@ -404,7 +409,7 @@ pub(super) fn token_end(source: &[u8], at: usize) -> usize {
         _ if has_sigil || is(NAME, first) => rest.iter().take_while(|&&byte| is(NAME, byte)).count(),
         _ => rest.iter().take_while(|byte| !first.is_ascii() && !byte.is_ascii()).count(),
     };
-    at + 1 + len
+    1 + len
 }
 
 /// `\\` and `\XX` become a byte. Any other backslash stands for itself.

@@ -4,6 +4,9 @@ use super::error::Locate;
 use super::{Fault, Parsed, Parser};
 use crate::ir::{DataLayout, Module, limits};
 
+/// Compiler output has a new name or string about this often, or more so.
+const BYTES_PER_STRING: usize = 1024;
+
 impl Parser<'_> {
     pub(super) fn module(mut self) -> Parsed<Module> {
         require!(
@@ -13,7 +16,8 @@ impl Parser<'_> {
             limits::INPUT_BYTES
         );
         self.preamble()?;
-        while !self.scan.is_at_end() {
+        self.module.reserve_strings(self.scan.rest().len() / BYTES_PER_STRING, 0);
+        while !self.scan.rest().is_empty() {
             self.entity()?;
         }
         self.finish()?;

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::error::Locate;
+use super::scan::ends_type;
 use super::{Name, Parsed, Parser};
 use crate::ir::storage::HashMap;
 use crate::ir::{AddressSpace, FloatKind, Lanes, TargetType, Type, limits};
@@ -45,21 +46,21 @@ impl Parser<'_> {
     /// Passes `ptr` or a usual integer type, unless what follows could continue the type.
     #[inline(always)]
     fn eat_common_type(&mut self) -> Option<Type> {
-        let (ty, len) = match self.scan.rest().first_chunk()? {
-            [b'p', b't', b'r', b' ' | b','] => (Type::PTR, 3),
-            [b'i', b'3', b'2', b' ' | b','] => (Type::I32, 3),
-            [b'i', b'6', b'4', b' ' | b','] => (Type::I64, 3),
-            [b'i', b'1', b'6', b' ' | b','] => (Type::I16, 3),
-            [b'i', b'8', b' ' | b',', _] => (Type::I8, 2),
-            [b'i', b'1', b' ' | b',', _] => (Type::I1, 2),
+        let [a, b, c, d, e, ..] = *self.scan.rest() else { return None };
+        let (ty, len, after, next) = match [a, b, c, 0] {
+            word if word == *b"ptr\0" => (Type::PTR, 3, d, e),
+            word if word == *b"i32\0" => (Type::I32, 3, d, e),
+            word if word == *b"i64\0" => (Type::I64, 3, d, e),
+            word if word == *b"i16\0" => (Type::I16, 3, d, e),
+            [b'i', b'8', ..] => (Type::I8, 2, c, d),
+            [b'i', b'1', ..] => (Type::I1, 2, c, d),
             _ => return None,
         };
-        let mut after = self.scan;
-        after.advance(len);
-        if matches!(after.peek(), b'*' | b'(') || after.sees_text("addr") {
-            return None;
+        match after {
+            b' ' if ends_type(next) => self.scan.skip(len + 1),
+            b',' => self.scan.skip(len),
+            _ => return None,
         }
-        self.scan = after;
         Some(ty)
     }
 
