@@ -1,5 +1,6 @@
 //! Passes over a module. They use the public API only.
 
+pub mod asan;
 mod global_dce;
 mod internalize;
 mod mem2reg;
@@ -27,6 +28,7 @@ impl Registry {
     /// The passes of this crate, under the names that `irena opt` knows them by.
     pub fn builtin() -> Self {
         let mut registry = Self::default();
+        registry.add("asan", asan::Options::from_params);
         registry.add("globaldce", |_| Ok(GlobalDce));
         registry.add("internalize", Internalize::from_params);
         registry.add("mem2reg", Mem2Reg::from_params);

@@ -14,6 +14,8 @@ pub type PassError = Box<dyn std::error::Error + Send + Sync>;
 pub struct Outcome {
     /// What the user should know.
     pub warnings: Vec<String>,
+    /// What the user asked to be told.
+    pub notes: Vec<String>,
     /// Whether the module is now, on purpose, no longer valid IR.
     pub leaves_invalid_ir: bool,
 }
@@ -193,6 +195,7 @@ impl Pipeline {
             }
             let outcome = pass.run(module).map_err(|cause| format!("{name}: {cause}"))?;
             all.warnings.extend(outcome.warnings.iter().map(|warning| format!("{name}: {warning}")));
+            all.notes.extend(outcome.notes.iter().map(|note| format!("{name}: {note}")));
             all.leaves_invalid_ir = outcome.leaves_invalid_ir;
             after(name);
         }

@@ -69,6 +69,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         end_phase("verify input");
     }
     let outcome = pipeline.run_with(&mut module, &mut end_phase).map_err(|cause| Failure::about(&name, cause))?;
+    for note in &outcome.notes {
+        tell(format_args!("{name}: {note}"));
+    }
     for warning in &outcome.warnings {
         tell(format_args!("{name}: warning: {warning}"));
     }

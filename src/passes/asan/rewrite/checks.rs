@@ -1,0 +1,221 @@
+//! The check of one access.
+
+use super::Rewriter;
+use crate::ir::{Align, Arch, IntPredicate, Node, Size};
+use crate::passes::asan::plan::Check;
+use crate::passes::asan::runtime::{Direction, Routine, Width};
+use crate::{Block, Inst, Intrinsic, Type, Value};
+
+/// What a check is of.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub pointer: Value,
+    pub ty: Type,
+    pub direction: Direction,
+    pub width: Width,
+    pub align: Option<Align>,
+    /// What a report names.
+    pub location: Option<Node>,
+}
+
+/// One look at the shadow.
+#[derive(Clone, Copy)]
+struct Probe {
+    pointer: Value,
+    /// It covers two to this power of bytes.
+    log2: u8,
+    align: Option<Align>,
+    /// The size of the access, if the probe is of one end of it.
+    size: Option<Value>,
+}
+
+impl Rewriter<'_, '_> {
+    pub(super) fn check_accesses(&mut self, checks: &[Check]) {
+        for &Check { inst, ty, operand, direction, width, align } in checks {
+            let view = self.b.view().inst(inst);
+            let (pointer, location) = (view.operand(operand as usize), view.location());
+            self.check(inst, &Access { pointer, ty, direction, width, align, location });
+        }
+    }
+
+    #[inline]
+    pub(super) fn check(&mut self, before: Inst, access: &Access) {
+        match access.width {
+            Width::Regular(log2) => {
+                self.probe(before, access, Probe { pointer: access.pointer, log2, align: access.align, size: None })
+            }
+            Width::Odd => self.check_both_ends(before, access),
+        }
+    }
+
+    fn check_both_ends(&mut self, before: Inst, access: &Access) {
+        self.go_before_with_location(before);
+        let bytes = self.b.store_size(access.ty);
+        let bits = self.b.type_size(self.word, Size { min: bytes.min.wrapping_mul(8), ..bytes });
+        let size = self.b.lshr(bits, 3);
+        let address = self.address(access.pointer);
+        if self.by_calls {
+            return self.call_about(Routine::Check(access.direction, Width::Odd), address, Some(size));
+        }
+        let last_offset = self.b.sub(size, 1);
+        let (last, ty) = (self.b.add(address, last_offset), self.b.type_of(access.pointer));
+        for pointer in [access.pointer, self.b.inttoptr(last, ty)] {
+            self.probe(before, access, Probe { pointer, log2: 0, align: None, size: Some(size) });
+        }
+    }
+
+    fn probe(&mut self, mut before: Inst, access: &Access, probe: Probe) {
+        let arch = self.context.target.arch;
+        if arch.is_amdgpu() {
+            let space = self.b.type_of(probe.pointer).address_space().unwrap_or_default();
+            if !self.context.target.has_shadow(space) {
+                return;
+            }
+            if space.get() == 0 {
+                before = self.if_global_memory(before, probe.pointer);
+            }
+        }
+        if self.by_calls {
+            self.probe_by_call(before, access, probe);
+        } else if arch == Arch::AmdGcn {
+            self.probe_in_step(before, access, probe);
+        } else {
+            let tail = self.cut(before);
+            self.probe_inline(tail, self.location_of(before), access, probe);
+        }
+    }
+
+    /// Ends the current block with the test, which goes on to `tail`. `location` is that of what `tail` begins with.
+    fn probe_inline(&mut self, tail: Block, location: Option<Node>, access: &Access, probe: Probe) {
+        let (head, recovers) = (self.b.current_block(), self.context.options.recover);
+        let (known, quiet) = (self.or_line_zero(location), self.without_atom(location));
+        self.b.set_current_location(known);
+        let (address, shadow, is_poisoned) = self.load_shadow(probe);
+        let mut block = self.b.add_block_after(head);
+        self.b.set_current_location(quiet);
+        let branch = self.b.cond_br(is_poisoned, block, tail);
+        let (mut onward, mut end_location) = (tail, location);
+        if self.context.has_slow_path(probe.log2) {
+            self.mark_unlikely(branch);
+            self.b.switch_to(block);
+            self.b.set_current_location(location);
+            let is_beyond = self.reaches_poison(address, shadow, probe.log2);
+            block = self.b.add_block_after(block);
+            if recovers {
+                onward = self.b.add_block_after(block);
+                self.b.set_current_location(quiet);
+                self.b.cond_br(is_beyond, block, onward);
+                self.b.switch_to(onward);
+                self.b.set_current_location(location);
+                self.b.br(tail);
+            } else {
+                self.b.cond_br(is_beyond, block, tail);
+                end_location = None;
+            }
+        }
+        self.b.switch_to(block);
+        self.report(access, address, probe);
+        self.b.set_current_location(end_location);
+        if recovers {
+            self.b.br(onward);
+        } else {
+            self.b.unreachable();
+        }
+    }
+
+    /// The address, its shadow, and whether that is other than zero.
+    #[inline(always)]
+    fn load_shadow(&mut self, probe: Probe) -> (Value, Value, Value) {
+        let scale = self.context.target.granule.log2();
+        let ty = if probe.log2 > scale { Type::I16 } else { Type::I8 };
+        let align = Align::new(1 << probe.align.map_or(0, Align::log2).saturating_sub(scale));
+        let address = self.address(probe.pointer);
+        let shadow_address = self.shadow_of(address);
+        let shadow_pointer = self.b.inttoptr(shadow_address, Type::pointer(self.context.options.shadow_space));
+        let (shadow, zero) = (self.b.load_with(ty, shadow_pointer, align), self.b.const_int(ty, 0));
+        (address, shadow, self.b.icmp(IntPredicate::Ne, shadow, zero))
+    }
+
+    /// A shadow byte that is not zero is the count of valid bytes in its granule, or negative for none.
+    #[inline(always)]
+    fn reaches_poison(&mut self, address: Value, shadow: Value, log2: u8) -> Value {
+        let mask = self.number(self.context.target.granule.bytes() - 1);
+        let first = self.b.and(address, mask);
+        let last = if log2 == 0 { first } else { self.add(first, (1 << log2) - 1) };
+        let ty = self.b.type_of(shadow);
+        let last = self.b.trunc(last, ty);
+        self.b.icmp(IntPredicate::Sge, last, shadow)
+    }
+
+    #[inline(always)]
+    fn report(&mut self, access: &Access, address: Value, probe: Probe) {
+        let location = self.or_line_zero(access.location);
+        self.b.set_current_location(location);
+        self.call_about(Routine::Report(access.direction, access.width), address, probe.size);
+    }
+
+    #[inline(always)]
+    fn call_about(&mut self, routine: Routine, address: Value, size: Option<Value>) {
+        match (size, self.context.options.experiment) {
+            (None, 0) => self.call(routine, &[address]),
+            (Some(size), 0) => self.call(routine, &[address, size]),
+            (_, experiment) => {
+                let experiment = self.b.const_int(Type::I32, experiment.into());
+                let args: smallvec::SmallVec<[Value; 3]> =
+                    [address].into_iter().chain(size).chain([experiment]).collect();
+                self.call(routine, &args)
+            }
+        };
+    }
+
+    fn probe_by_call(&mut self, before: Inst, access: &Access, probe: Probe) {
+        self.go_before_with_location(before);
+        if self.context.options.optimize_callbacks {
+            let is_write = access.direction == Direction::Write;
+            let info = i64::from(self.context.options.kernel) | i64::from(probe.log2) << 1 | i64::from(is_write) << 5;
+            let args = [self.in_default_space(probe.pointer), self.b.const_int(Type::I32, info)];
+            self.b.intrinsic(Intrinsic::ASAN_CHECK_MEMACCESS, &args);
+        } else {
+            let address = self.address(probe.pointer);
+            self.call_about(Routine::Check(access.direction, access.width), address, None);
+        }
+    }
+
+    /// A flat pointer of AMDGPU may point into memory that has no shadow. Returns the place where it does not.
+    fn if_global_memory(&mut self, before: Inst, pointer: Value) -> Inst {
+        self.b.position_before(before);
+        let [is_shared, is_private] =
+            ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"].map(|name| self.call_amdgcn(name, &[], &[pointer]));
+        let is_either = self.b.or(is_shared, is_private);
+        let is_global = self.b.not(is_either);
+        self.if_then(is_global, before).then_end
+    }
+
+    /// The threads of a wavefront take branches together, so the test has none, and all enter the report's block.
+    fn probe_in_step(&mut self, before: Inst, access: &Access, probe: Probe) {
+        self.go_before_with_location(before);
+        let (address, shadow, mut is_bad) = self.load_shadow(probe);
+        if self.context.has_slow_path(probe.log2) {
+            let is_beyond = self.reaches_poison(address, shadow, probe.log2);
+            is_bad = self.b.and(is_bad, is_beyond);
+        }
+        let recovers = self.context.options.recover;
+        let mut enters = is_bad;
+        if !recovers {
+            let votes = self.call_amdgcn("llvm.amdgcn.ballot", &[Type::I64], &[is_bad]);
+            enters = self.b.is_not_null(votes);
+        }
+        let split = self.if_then(enters, before);
+        self.mark_unlikely(split.branch);
+        if !recovers {
+            self.if_then(is_bad, split.then_end);
+            let end = self.call_amdgcn("llvm.amdgcn.unreachable", &[], &[]);
+            self.b.position_before(end.as_inst().expect("a call does not fold"));
+        }
+        self.report(access, address, probe);
+    }
+
+    fn call_amdgcn(&mut self, name: &str, overloads: &[Type], args: &[Value]) -> Value {
+        self.b.overloaded_intrinsic(Intrinsic::from_name(name).expect("LLVM 22 has it"), overloads, args)
+    }
+}
