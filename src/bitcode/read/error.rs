@@ -29,7 +29,7 @@ impl ReadError {
             message: cause.to_string(),
             block: block_name(place.block),
             bit_offset: start as u64 * 8 + place.bit,
-            producer: producer.map(str::to_owned),
+            producer: producer.filter(|name| !name.is_empty()).map(str::to_owned),
         }
     }
 }

@@ -105,7 +105,7 @@ fn find_blocks(stream: &mut Stream<'_>, producer: &mut Option<String>) -> Result
         }
     }
     let module = module.ok_or_else(|| invalid!("the file holds no module"))?;
-    Ok((module, strings.ok_or_else(|| invalid!("the file has no string table; it may be truncated"))?))
+    Ok((module, strings.unwrap_or_default()))
 }
 
 fn identify(

@@ -109,7 +109,8 @@ impl<'a> Globals<'a> {
 
     fn string(&self, [offset, len]: [u64; 2]) -> Result<&'a [u8], Error> {
         let within = || self.strings.get(offset.try_into().ok()?..)?.get(..len.try_into().ok()?);
-        within().ok_or_else(|| invalid!("a name lies outside the string table"))
+        let missing = if self.strings.is_empty() { ", which is missing: the file may be truncated" } else { "" };
+        within().ok_or_else(|| invalid!("a name lies outside the string table{missing}"))
     }
 
     fn partition(&self, words: &mut Words<'_>, module: &mut Module) -> Result<Str, Error> {

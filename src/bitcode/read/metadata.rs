@@ -145,7 +145,7 @@ impl Reader<'_> {
             let blob = if code == metadata::STRINGS { stream.take_blob(record) } else { &[] };
             let mut words = record.words();
             match code {
-                metadata::VALUE => ids.read_metadata_value(&mut words)?,
+                metadata::VALUE => ids.read_metadata_value(&mut words, module)?,
                 metadata::DISTINCT_TUPLE => ids.metadata.read_tuple(true, &mut words, module)?,
                 metadata::STRINGS => ids.metadata.read_strings(&mut words, blob, module)?,
                 metadata::ARG_LIST => {
@@ -208,11 +208,11 @@ impl MetadataIds {
 
 impl Numbering {
     #[inline]
-    fn read_metadata_value(&mut self, words: &mut Words<'_>) -> Result<(), Error> {
+    fn read_metadata_value(&mut self, words: &mut Words<'_>, tables: &mut Tables) -> Result<(), Error> {
         let [ty, id] = words.take()?;
         let ty = self.types.get(ty)?;
         match self.values.get(id.try_into().unwrap_or(usize::MAX)) {
-            Some(operand) if !operand.value.is_local() => self.metadata.define(self.values.constant(id)?.raw),
+            Some(operand) if !operand.value.is_local() => self.metadata.define(operand.or_poison(tables)?.raw),
             _ => self.metadata.define_local(Local::Value { id, ty }),
         }
     }

@@ -116,7 +116,8 @@ fn read_property(code: u32, words: &mut Words<'_>, module: &mut Module, layout: 
     match (code, layout) {
         (module::VERSION, _) => {
             let version = words.next()?;
-            ensure!(version == MODULE_VERSION, "the module has version {version}, expected {MODULE_VERSION}");
+            let age = if version < MODULE_VERSION { "older than LLVM 9" } else { "newer than LLVM 22" };
+            ensure!(version == MODULE_VERSION, "the module has version {version}, so its producer is {age}");
         }
         (module::TRIPLE | module::DATA_LAYOUT, Layout::Set) => {
             return Err(invalid!("the target is named after a global"));

@@ -3,7 +3,7 @@
 use super::numbered;
 use super::types::Origin;
 use crate::ir::storage::{Ref, RefKind, Tag};
-use crate::ir::{Error, Type, Value, ensure};
+use crate::ir::{Constant, Error, Tables, Type, Value, ensure};
 
 /// A value with its type, so that the typing rules need not look that up.
 #[derive(Clone, Copy)]
@@ -23,6 +23,12 @@ impl Operand {
     /// Stands for the expression with this number, which is not a constant yet, or cannot be one.
     pub fn unmade(expression: u32, ty: Type, origin: Origin) -> Self {
         Self { value: Value { raw: Ref::new(RefKind::Number, expression), tag: Tag::UNIVERSAL }, ty, origin }
+    }
+
+    /// The value for metadata, which must not add instructions: `poison` for an expression that takes some.
+    #[inline(always)]
+    pub fn or_poison(&self, tables: &mut Tables) -> Result<Value, Error> {
+        if self.expression().is_some() { tables.try_constant(self.ty, Constant::Poison) } else { Ok(self.value) }
     }
 
     /// The number of the expression that it stands for.

@@ -8,7 +8,7 @@ use crate::bitcode::read::stream::Words;
 use crate::bitcode::read::values::Operand;
 use crate::ir::storage::Ref;
 use crate::ir::{
-    Assignment, DebugRecord, Error, Metadata, NodeKind, Position, RecordKind, Type, Value, ensure, invalid,
+    Assignment, DebugRecord, Error, Metadata, NodeKind, Position, RecordKind, Type, Value, invalid,
 };
 
 impl BodyReader<'_> {
@@ -37,8 +37,9 @@ impl BodyReader<'_> {
     #[inline(never)]
     pub(super) fn simple_debug_value(&mut self, mut words: Words<'_>) -> Result<(), Error> {
         let [location, variable, expression] = self.nodes(&mut words)?;
-        self.expect_no_expression(self.relative(words.0.first().copied().unwrap_or(0)))?;
-        let value = self.typed(&mut words)?.value.into();
+        let id = self.relative(words.next()?);
+        let ty = if id < self.ids.values.len() { Type::VOID } else { self.named_type(&mut words)?.0 };
+        let value = self.held_value(id as u64, ty)?.into();
         let record = DebugRecord { kind: RecordKind::Value, value, variable, expression, location, assignment: None };
         self.add_record(record, words)
     }
@@ -102,18 +103,13 @@ impl BodyReader<'_> {
         value.ok_or_else(|| invalid!("a DIArgList can hold only values"))
     }
 
+    /// The value with this number, which has type `ty` if it comes later.
     #[inline]
     fn held_value(&mut self, id: u64, ty: Type) -> Result<Value, Error> {
         let id = id.try_into().unwrap_or(usize::MAX);
-        self.expect_no_expression(id)?;
-        Ok(self.value(id, ty)?.value)
-    }
-
-    /// Debug information must not add instructions.
-    #[inline(always)]
-    fn expect_no_expression(&self, id: usize) -> Result<(), Error> {
-        let is_plain = self.ids.values.get(id).is_none_or(|value| value.expression().is_none());
-        ensure!(is_plain, "metadata holds a constant expression that LLVM 22 does not have");
-        Ok(())
+        match self.ids.values.get(id) {
+            Some(operand) => operand.or_poison(&mut self.body),
+            None => Ok(self.value(id, ty)?.value),
+        }
     }
 }
