@@ -27,6 +27,17 @@ pub(super) fn upgrade(module: &mut Module) {
     }
 }
 
+/// What was the flag `Linker Options` is now named metadata. The flag stays.
+pub(super) fn copy_linker_options(module: &mut Module) {
+    const NAME: &str = "llvm.linker.options";
+    if let Some(options) = module.flag("Linker Options").and_then(|options| module.as_node(options))
+        && module.all_named_metadata().all(|(name, _)| name != NAME.as_bytes())
+    {
+        let options = options.fields().filter_map(|option| option.as_node()).collect();
+        *module.named_metadata_mut(NAME) = options;
+    }
+}
+
 /// The flag that replaces this one, if any. Swift kept its version in an Objective-C flag: that goes to `swift_version`.
 fn upgraded(tables: &mut Tables, node: Node, swift_version: &mut Option<[u8; 3]>) -> Option<Node> {
     use FlagBehavior::{Error, Max, Min};

@@ -66,6 +66,9 @@ fn whole_module(module: &mut Module, mut plan: Plan, source: Source) {
 fn all_but_bodies(module: &mut Module, plan: &mut Plan, source: Source) {
     attributes::upgrade_globals(module, source);
     metadata::move_local_imports(module);
+    if source == Source::Bitcode {
+        flags::copy_linker_options(module);
+    }
     flags::upgrade(module);
     nvvm::annotations(module);
     objc::runtime_calls(module, plan);

@@ -250,7 +250,7 @@ impl Draft<'_> {
         for slot in slots {
             let (Slot::CountedWords(field), shape) = (*slot, words.next()?) else { continue };
             let value = wide_int(self.tables, int_type(shape & 0xffff_ffff)?, words.run(shape >> 32)?.0)?;
-            self.set(field, value);
+            self.set(field, (!self.tables.is_zero(value)).then_some(value));
         }
         Ok(())
     }
