@@ -9,6 +9,7 @@ mod keywords;
 #[macro_use]
 pub(crate) mod storage;
 
+pub(crate) mod asm;
 mod attribute;
 pub(crate) mod body;
 mod constant;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use irena::Module;
+use irena::verify::{Fault, Report};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, tell};
 use crate::input;
 
 /// Check modules against LLVM's rules
@@ -29,11 +30,24 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 /// Verifies a module that was just read, prints its warnings, and strips debug information that LLVM could not read.
-pub fn check_input(_module: &mut Module, _name: &str) -> Result<(), Failure> {
+pub fn check_input(module: &mut Module, name: &str) -> Result<(), Failure> {
+    let failure = |report: Report| Failure::Input(listed(name, report.errors().chain(report.warnings())));
+    let report = module.verify_or_strip().map_err(failure)?;
+    if !report.faults().is_empty() {
+        tell(listed(name, report.warnings()));
+    }
     Ok(())
 }
 
 /// Verifies a module that we changed. Its warnings were printed when it was read.
-pub fn check_output(_module: &Module, _name: &str) -> Result<(), Failure> {
-    Ok(())
+pub fn check_output(module: &Module, name: &str) -> Result<(), Failure> {
+    let headline = "error: the result is not valid IR; --no-verify writes it anyway";
+    module
+        .verify()
+        .map(drop)
+        .map_err(|report| Failure::Input(format!("{name}: {headline}\n{}", listed(name, report.errors()))))
+}
+
+fn listed<'r>(name: &str, faults: impl Iterator<Item = &'r Fault>) -> String {
+    faults.map(|fault| format!("{name}: {fault}")).collect::<Vec<_>>().join("\n")
 }

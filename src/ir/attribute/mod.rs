@@ -233,6 +233,18 @@ impl Tables {
         flags.chain(carrying.iter().copied())
     }
 
+    /// A bit for each kind in the set, by the kind's place in [`AttrKind::ALL`].
+    #[inline]
+    pub(crate) fn attr_kind_bits(&self, set: AttrSet) -> u128 {
+        self.set_entry(set).0
+    }
+
+    /// The attributes of a set that carry something.
+    #[inline]
+    pub(crate) fn attribute_payloads(&self, set: AttrSet) -> &[Attribute] {
+        self.set_entry(set).1
+    }
+
     /// Whether the set has an attribute of this kind.
     #[inline]
     #[track_caller]

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::error::Locate;
-use super::{Parsed, Parser, asm};
+use super::{Parsed, Parser};
+use crate::ir::asm;
 use crate::ir::storage::Column;
 use crate::ir::{
     AddressSpace, AsmFlags, AttrPlaces, AttrSet, BundleShape, CallInfo, CallSite, CallingConvention, Constant,

@@ -6,7 +6,6 @@
 #[macro_use]
 mod error;
 
-mod asm;
 mod attributes;
 mod calls;
 mod constants;

@@ -2,16 +2,27 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Error, Tables, Type, ensure, invalid};
+use super::{Error, Tables, Type, ensure, invalid};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+pub(crate) enum Role {
     Output,
     /// An output through a pointer, which is passed like an input.
     IndirectOutput,
     Input,
+    IndirectInput,
     Label,
     Clobber,
+}
+
+impl Role {
+    pub(crate) fn is_indirect(self) -> bool {
+        matches!(self, Self::IndirectOutput | Self::IndirectInput)
+    }
+
+    pub(crate) fn takes_argument(self) -> bool {
+        self == Self::Input || self.is_indirect()
+    }
 }
 
 struct Constraint {
@@ -20,7 +31,8 @@ struct Constraint {
     ties: SmallVec<[Option<usize>; 1]>,
 }
 
-pub(super) fn check_constraints(tables: &Tables, text: &[u8], ty: Type) -> Result<(), Error> {
+/// The role of each constraint, if they are well formed and suit the function type.
+pub(crate) fn check_constraints(tables: &Tables, text: &[u8], ty: Type) -> Result<SmallVec<[Role; 16]>, Error> {
     let signature = tables.signature(ty);
     ensure!(!signature.variadic, "inline assembly cannot be variadic");
     let mut constraints = Vec::new();
@@ -30,14 +42,15 @@ pub(super) fn check_constraints(tables: &Tables, text: &[u8], ty: Type) -> Resul
     }
     let (mut outputs, mut inputs) = (0, 0);
     let (mut past_outputs, mut past_inputs) = (false, false);
-    for Constraint { role, .. } in constraints {
+    let roles: SmallVec<[Role; 16]> = constraints.iter().map(|constraint| constraint.role).collect();
+    for &role in &roles {
         let is_output = matches!(role, Role::Output | Role::IndirectOutput);
         ensure!(!(is_output && past_outputs), "output constraints must come first");
         ensure!(role == Role::Clobber || !past_inputs, "clobber constraints must come last");
         past_outputs |= !is_output;
         past_inputs |= role == Role::Clobber;
         outputs += usize::from(role == Role::Output);
-        inputs += usize::from(matches!(role, Role::Input | Role::IndirectOutput));
+        inputs += usize::from(role.takes_argument());
     }
     let result = signature.result;
     let suits = match outputs {
@@ -48,7 +61,7 @@ pub(super) fn check_constraints(tables: &Tables, text: &[u8], ty: Type) -> Resul
     ensure!(suits, "inline assembly with {outputs} outputs cannot return {}", tables.show_type(result));
     let given = signature.params.len();
     ensure!(inputs == given, "inline assembly with {inputs} inputs cannot take {given} arguments");
-    Ok(())
+    Ok(roles)
 }
 
 fn constraint(text: &[u8], earlier: &mut [Constraint]) -> Option<Constraint> {
@@ -57,7 +70,8 @@ fn constraint(text: &[u8], earlier: &mut [Constraint]) -> Option<Constraint> {
         [b'=', b'*', rest @ ..] => (Role::IndirectOutput, rest),
         [b'=', rest @ ..] => (Role::Output, rest),
         [b'!', rest @ ..] => (Role::Label, rest.strip_prefix(b"*").unwrap_or(rest)),
-        _ => (Role::Input, text.strip_prefix(b"*").unwrap_or(text)),
+        [b'*', rest @ ..] => (Role::IndirectInput, rest),
+        _ => (Role::Input, text),
     };
     let is_output = |role| matches!(role, Role::Output | Role::IndirectOutput);
     let (modifiers, mut codes) = text.split_at(text.iter().position(|byte| !b"&%".contains(byte))?);
@@ -77,7 +91,8 @@ fn constraint(text: &[u8], earlier: &mut [Constraint]) -> Option<Constraint> {
                 let output = earlier.get_mut(str::from_utf8(&codes[..len]).ok()?.parse::<usize>().ok()?)?;
                 // The first place is for inputs that have no alternatives.
                 let tie = output.ties.get_mut(if alternatives > 1 { 1 + alternative } else { 0 })?;
-                if role != Role::Input || !is_output(output.role) || *tie.get_or_insert(position) != position {
+                let is_input = matches!(role, Role::Input | Role::IndirectInput);
+                if !is_input || !is_output(output.role) || *tie.get_or_insert(position) != position {
                     return None;
                 }
                 len

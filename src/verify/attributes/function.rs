@@ -1,0 +1,92 @@
+//! The attributes of a function or call as a whole.
+
+use super::{Kinds, strings, vector_abi};
+use crate::ir::{
+    AllocKind as Allocation, AttrKind, AttrKind::*, AttrPlace, AttrPlaces, AttrSet, Attribute, Function, FunctionType,
+    Tables, UnnamedAddr, ensure, invalid,
+};
+use crate::verify::checker::Checked;
+use crate::verify::lookup;
+
+const EXCLUSIVE: &[Kinds] = &[
+    Kinds::new(&[NoInline, AlwaysInline]),
+    Kinds::new(&[OptimizeNone, OptimizeForDebugging, OptimizeForSize]),
+    Kinds::new(&[OptimizeNone, OptimizeForDebugging, MinSize]),
+    Kinds::new(&[SanitizeRealtime, SanitizeRealtimeBlocking]),
+];
+
+/// The rules that need nothing but the set.
+pub(super) fn check_set(tables: &Tables, set: AttrSet) -> Checked {
+    let kinds = Kinds::of(tables, set);
+    if let Some(kind) = kinds.iter().find(|kind| !kind.places().contains(AttrPlaces::FUNCTION)) {
+        return Err(invalid!("{kind} does not apply to a function as a whole"));
+    }
+    kinds.check_exclusive(EXCLUSIVE)?;
+    ensure!(!kinds.has(OptimizeNone) || kinds.has(NoInline), "optnone needs noinline");
+    if let Some(kind) = allocation_kind(tables, set) {
+        let action = kind & (Allocation::ALLOC | Allocation::REALLOC | Allocation::FREE);
+        ensure!(action.bits().is_power_of_two(), "allockind needs exactly one of alloc, realloc and free");
+        ensure!(action != Allocation::FREE || kind == action, "allockind(\"free\") takes no modifier");
+        let both = Allocation::ZEROED | Allocation::UNINITIALIZED;
+        ensure!(!kind.contains(both), "allockind cannot be both zeroed and uninitialized");
+    }
+    if let Some((min, max)) = halves(tables, set, VScaleRange) {
+        ensure!(min.is_power_of_two(), "the minimum of vscale_range must be a power of two");
+        let fits = max == 0 || (max.is_power_of_two() && max >= min);
+        ensure!(fits, "the maximum of vscale_range must be 0, or a power of two not below the minimum");
+    }
+    strings::check_function_set(tables, set)
+}
+
+fn allocation_kind(tables: &Tables, set: AttrSet) -> Option<Allocation> {
+    tables.int_attr(set, AllocKind).map(|bits| Allocation::from_bits_truncate(bits as u32))
+}
+
+fn halves(tables: &Tables, set: AttrSet, kind: AttrKind) -> Option<(u32, u32)> {
+    tables.int_attr(set, kind).map(|both| ((both >> 32) as u32, both as u32))
+}
+
+pub(super) fn check_against_signature(tables: &Tables, set: AttrSet, signature: FunctionType<'_>) -> Checked {
+    if let Some((size, count)) = halves(tables, set, AllocSize) {
+        for index in [size].into_iter().chain((count != u32::MAX).then_some(count)) {
+            let is_integer = signature.params.get(index as usize).is_some_and(|ty| ty.is_int());
+            ensure!(is_integer, "allocsize names parameter {index}, which is missing or not an integer");
+        }
+    }
+    for attribute in tables.attribute_payloads(set) {
+        let &Attribute::String(key, value) = attribute else { continue };
+        match tables.bytes(key) {
+            b"vector-function-abi-variant" => vector_abi::check(tables, tables.bytes(value), signature)?,
+            b"modular-format" => strings::check_modular_format(tables.bytes(value), signature)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// `jumptable` is only for a function whose address does not matter.
+pub(in crate::verify) fn check_jump_table(kinds: Kinds, address: Option<UnnamedAddr>) -> Checked {
+    ensure!(!kinds.has(JumpTable) || address == Some(UnnamedAddr::Global), "jumptable needs an unnamed_addr function");
+    Ok(())
+}
+
+/// The rules for a function that do not hold for a call.
+pub(in crate::verify) fn check_declared(tables: &Tables, function: Function) -> Checked {
+    let (data, list) = (tables.global(function), tables.function(function).attributes);
+    let set = tables.attrs_at(list, AttrPlace::Function);
+    let kinds = Kinds::of(tables, set);
+    ensure!(!kinds.has(Builtin), "builtin is only for calls");
+    ensure!(!Kinds::of_params(tables, list).has(ElementType), "elementtype is only for calls");
+    ensure!(tables.string_attr(set, "aarch64_zt0_undef").is_none(), "\"aarch64_zt0_undef\" is only for calls");
+    check_jump_table(kinds, data.unnamed_addr)?;
+    let variant = tables.string_attr(set, "alloc-variant-zeroed").and_then(|name| tables.find_global(name));
+    let Some(variant) = variant.and_then(|variant| lookup::function(tables, variant.into())) else { return Ok(()) };
+    let other = tables.attrs_at(tables.function(variant).attributes, AttrPlace::Function);
+    let family = |set| tables.string_attr(set, "alloc-family");
+    let needs = "\"alloc-variant-zeroed\" must name a function";
+    ensure!(family(set).zip(family(other)).is_none_or(|(a, b)| a == b), "{needs} of the same \"alloc-family\"");
+    let zeroes = allocation_kind(tables, other).is_some_and(|kind| kind.contains(Allocation::ZEROED));
+    ensure!(zeroes, "{needs} with allockind(\"zeroed\")");
+    ensure!(tables.global(variant).value_type == data.value_type, "{needs} of the same type");
+    Ok(())
+}

@@ -1,0 +1,260 @@
+//! The one pass over a function's instructions: structure, handles and types.
+//!
+//! What looks beyond one instruction is put off until the pass has shown that the body is safe to look at.
+
+use super::checker::{Checker, Mark};
+use super::debug::FunctionDebugInfo;
+use super::flow::Flow;
+use super::lookup::PassedTypes;
+use super::{Rule, calls, constants, instructions};
+use crate::ir::storage::{Ref, RefKind};
+use crate::ir::{
+    Attachments, Block, CastOp, Constant, Error, FunctionRef, Inst, InstRef, Op, SyncScope, Type, Typed, Use, Value,
+    invalid,
+};
+
+/// Memory that is reused from one body to the next.
+#[derive(Default)]
+pub(super) struct BodyScratch {
+    values: Vec<Value>,
+    types: Vec<Type>,
+    /// By `Inst::index`: the visit in which its result became available to the rest of its block.
+    defined: Vec<u64>,
+    /// Counts the blocks of all bodies, so that `defined` needs no clearing.
+    visit: u64,
+    entry_visit: u64,
+    /// The uses that only the dominator tree can vouch for, phis aside.
+    pub far_uses: Vec<(Inst, Use)>,
+    pub blocks_with_phis: Vec<Block>,
+    /// Well-typed instructions that have rules of their own.
+    pub special: Vec<Inst>,
+    pub traits: Traits,
+    pub flow: Flow,
+    /// The types that an `alloca` may hold.
+    pub stack_types: PassedTypes,
+    pub case_values: Vec<Ref>,
+    pub debug: FunctionDebugInfo,
+}
+
+bitflags::bitflags! {
+    /// What the pass has seen in a body.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Traits: u8 {
+        /// A stale handle or a misplaced terminator, so that no rule can follow an operand or an edge.
+        const UNSOUND = 1;
+        const ILL_TYPED = 1 << 1;
+        const EXCEPTIONS = 1 << 2;
+        const CONVERGENCE_CONTROL = 1 << 3;
+        const SWIFT_ERROR = 1 << 4;
+        const LOCAL_ESCAPE = 1 << 5;
+    }
+}
+
+impl<'m> Checker<'m> {
+    pub(super) fn body(&mut self, body: FunctionRef<'m>) {
+        let Some(entry) = body.entry() else { return self.fault(Rule::Structure, None, "the body has no blocks") };
+        let scratch = &mut self.scratch;
+        if scratch.defined.len() < body.inst_bound() {
+            scratch.defined.resize(body.inst_bound(), 0);
+        }
+        scratch.entry_visit = scratch.visit + 1;
+        scratch.far_uses.clear();
+        scratch.blocks_with_phis.clear();
+        scratch.special.clear();
+        scratch.traits = Traits::empty();
+        scratch.flow.forget();
+        scratch.debug.begin(body);
+        for (number, block) in body.blocks().enumerate() {
+            self.block(body, block, number, entry);
+        }
+        if self.scratch.traits.contains(Traits::UNSOUND) {
+            return;
+        }
+        self.phis_and_dominance(body);
+        let special = std::mem::take(&mut self.scratch.special);
+        for &inst in &special {
+            self.inst = Some(inst);
+            self.special_instruction(body.inst(inst));
+        }
+        self.restricted_values(body);
+        let traits = self.scratch.traits;
+        if !traits.contains(Traits::ILL_TYPED) {
+            if traits.contains(Traits::EXCEPTIONS) {
+                self.exceptions(body, &special);
+            }
+            if traits.contains(Traits::CONVERGENCE_CONTROL) {
+                self.convergence(body);
+            }
+        }
+        self.scratch.special = special;
+    }
+
+    #[cold]
+    fn unsound(&mut self, rule: Rule, cause: impl ToString) {
+        self.scratch.traits |= Traits::UNSOUND;
+        self.fault(rule, None, cause);
+    }
+
+    #[inline]
+    fn block(&mut self, body: FunctionRef<'m>, block: Block, number: usize, entry: Block) {
+        self.scratch.visit += 1;
+        self.inst = None;
+        let (mut phis, mut others, mut ended) = (0, 0, false);
+        for inst in body.insts(block) {
+            if ended {
+                self.unsound(Rule::Structure, "a terminator must be the last instruction of its block");
+            }
+            self.inst = Some(inst.id());
+            let op = inst.op();
+            ended = op.is_terminator();
+            if !matches!(op, Op::Phi(_)) {
+                others += 1;
+            } else if others == 0 {
+                phis += 1;
+            } else {
+                self.fault(Rule::Phi, None, "a phi must come before all other instructions of its block");
+            }
+            self.instruction(inst, op);
+            if ended && inst.operands().refs.contains(&entry.raw) {
+                self.fault(Rule::Structure, None, "the entry block cannot be a target");
+            }
+        }
+        if phis > 0 {
+            self.scratch.blocks_with_phis.push(block);
+        }
+        if !ended {
+            let name = match body.name(block) {
+                [] => format!("number {number}, counting from 0,"),
+                name => format!("%{}", name.escape_ascii()),
+            };
+            self.unsound(Rule::Structure, format_args!("block {name} does not end in a terminator"));
+        } else if body.trailing_records(block).next().is_some() {
+            self.fault(Rule::Structure, None, "debug records cannot follow a terminator");
+        }
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, inst: InstRef<'m>, op: Op) {
+        let body = inst.function();
+        self.scratch.values.clear();
+        self.scratch.types.clear();
+        for (index, value) in inst.operands().enumerate() {
+            let Some(ty) = self.operand(inst, op, index, value) else {
+                return self.scratch.traits.insert(Traits::UNSOUND);
+            };
+            self.scratch.values.push(value);
+            self.scratch.types.push(ty);
+        }
+        // An invoke's result is there on one edge only.
+        if !matches!(op, Op::Invoke(_)) {
+            self.scratch.defined[inst.id().index()] = self.scratch.visit;
+        }
+
+        let typed = Typed { values: &self.scratch.values, types: &self.scratch.types };
+        let outcome = match body.result_type(op, inst.flags(), typed, body.return_type()) {
+            Ok(result) if result.is(&body, inst.ty()) && inst.ty() != Type::METADATA => Ok(()),
+            Ok(_) => Err(wrong_result(inst)),
+            Err(error) => Err(error),
+        };
+        if !self.note(Rule::Type, outcome) {
+            return self.scratch.traits.insert(Traits::ILL_TYPED);
+        }
+        if self.has_rules_of_its_own(inst, op) {
+            self.scratch.special.push(inst.id());
+        }
+        if let Some(location) = inst.location() {
+            self.location(location);
+        }
+        if inst.has_records() {
+            self.records(inst);
+        }
+        if inst.attachments() != Attachments::EMPTY {
+            self.attachments(inst);
+        }
+    }
+
+    /// The operand's type; `None`, after a fault, if it is not safe to look at.
+    #[inline(always)]
+    fn operand(&mut self, user: InstRef<'m>, op: Op, index: usize, value: Value) -> Option<Type> {
+        let body = user.function();
+        if let Some(inst) = value.as_inst().filter(|&inst| body.contains(inst)) {
+            let scratch = &mut self.scratch;
+            let defined = scratch.defined[inst.index()];
+            if defined != scratch.visit && defined != scratch.entry_visit && !matches!(op, Op::Phi(_)) {
+                scratch.far_uses.push((inst, Use { user: user.id(), index }));
+            }
+            let ty = body.type_of(inst);
+            if ty != Type::VOID && ty != Type::LABEL {
+                return Some(ty);
+            }
+        }
+        match value.raw.kind() {
+            RefKind::Immediate => return Some(value.immediate_type()),
+            RefKind::Arg => return Some(body.type_of(value)),
+            RefKind::Block if body.contains(value) => return Some(Type::LABEL),
+            RefKind::Constant if self.constants.has(value.raw.index(), Mark::VALID) => {
+                return Some(body.type_of(value));
+            }
+            RefKind::Global => {
+                let address = self.address(value.as_global()?)?;
+                if !address.restricted {
+                    return Some(address.ty);
+                }
+            }
+            _ => {}
+        }
+        self.unusual_operand(user, index, value)
+    }
+
+    #[inline(never)]
+    fn unusual_operand(&mut self, user: InstRef<'m>, index: usize, value: Value) -> Option<Type> {
+        let body = user.function();
+        if !body.contains(value) {
+            self.fault(Rule::Handle, None, format_args!("operand {index} was erased"));
+            return None;
+        }
+        let (op, ty) = (user.op(), body.type_of(value));
+        let is_callee = index == 0 && op.call_site().is_some();
+        let is_safe = if let Some(global) = value.as_global() {
+            if !(is_callee && body.as_function(global).is_some()) && !calls::is_attached_call(user, index) {
+                self.note(Rule::Constant, constants::check_address_use(&body, global));
+            }
+            true
+        } else if let Some(constant) = body.constant(value) {
+            (is_callee && matches!(constant, Constant::InlineAsm(_))) || self.constant(value)
+        } else if let Some(metadata) = body.as_metadata(value) {
+            self.local_metadata(body, metadata)
+        } else if ty.is_void() || op.is_terminator() {
+            self.fault(
+                Rule::Type,
+                None,
+                format_args!("operand {index} cannot be a result of type {}", body.show_type(ty)),
+            );
+            false
+        } else {
+            true
+        };
+        is_safe.then_some(ty)
+    }
+
+    #[inline(always)]
+    fn has_rules_of_its_own(&self, inst: InstRef<'m>, op: Op) -> bool {
+        match op {
+            Op::Ret | Op::Br | Op::CondBr | Op::Unreachable | Op::Binary(_) | Op::ICmp(_) | Op::FCmp(_) => false,
+            Op::Select | Op::ExtractValue | Op::InsertValue | Op::FNeg | Op::Freeze => false,
+            Op::ExtractElement | Op::InsertElement | Op::ShuffleVector => false,
+            Op::Cast(cast, _) => cast == CastOp::PtrToAddr,
+            Op::Phi(ty) => ty == Type::TOKEN || ty.is_target(),
+            Op::Load(_, access) | Op::Store(access) => access.ordering.is_some() || access.scope != SyncScope::SYSTEM,
+            Op::Gep(source) => source.is_struct() && !instructions::has_fixed_size(self.module, source),
+            Op::Call(..) => !self.is_plain_call(inst, op),
+            _ => true,
+        }
+    }
+}
+
+#[cold]
+fn wrong_result(inst: InstRef<'_>) -> Error {
+    let shown = inst.function().show_type(inst.ty());
+    invalid!("{}: with these operands, the result cannot have type {shown}", inst.op().keyword())
+}

@@ -1,0 +1,145 @@
+//! The state of one worker: where it is, what it has found, and what it need not check again.
+
+use super::body::BodyScratch;
+use super::constants::Address;
+use super::debug::{AssignmentUse, Owners};
+use super::{Fault, Rule};
+use crate::ir::storage::HashMap;
+use crate::ir::{AddressSpace, Error, Function, Global, Inst, Module, Node};
+
+/// The outcome of one rule, or of a few that are only worth asking in turn.
+pub(super) type Checked<T = ()> = Result<T, Error>;
+
+/// What an item of one of the module's tables has passed, or is known to be.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(u8);
+
+impl Mark {
+    /// A node that the walk has reached, or a constant with no erased global in it.
+    pub const SEEN: Self = Self(1);
+    /// A valid constant, function attribute set or intrinsic declaration, or a call site valid for any callee.
+    pub const VALID: Self = Self(1 << 1);
+    /// A call site that is valid for intrinsics.
+    pub const VALID_FOR_INTRINSIC: Self = Self(1 << 2);
+    /// A valid call site that asks nothing of its callee and arguments.
+    pub const PLAIN: Self = Self(1 << 3);
+
+    // The roles that a node is valid in.
+    pub const TBAA_TAG: Self = Self(1 << 1);
+    pub const TBAA_SCALAR: Self = Self(1 << 2);
+    pub const TBAA_AGGREGATE: Self = Self(1 << 3);
+    pub const SCOPE: Self = Self(1 << 4);
+    pub const SCOPE_LIST: Self = Self(1 << 5);
+    pub const RANGES: Self = Self(1 << 6);
+    pub const ACCESS_GROUPS: Self = Self(1 << 7);
+}
+
+/// Marks by the number of an item. Only success is marked, so that a fault shows at each place that has it.
+pub(super) struct Marks(Vec<u8>);
+
+impl Marks {
+    fn new(bound: usize) -> Self {
+        Self(vec![0; bound])
+    }
+
+    #[inline(always)]
+    pub fn has(&self, index: usize, mark: Mark) -> bool {
+        self.0[index] & mark.0 != 0
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, index: usize, mark: Mark) {
+        self.0[index] |= mark.0;
+    }
+
+    /// Runs `check` unless the item has passed it before.
+    #[inline(always)]
+    pub fn once(&mut self, index: usize, mark: Mark, check: impl FnOnce(&mut Self) -> Checked) -> Checked {
+        if !self.has(index, mark) {
+            check(self)?;
+            self.set(index, mark);
+        }
+        Ok(())
+    }
+}
+
+/// What a worker hands back. The rules that span functions are decided from it.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub faults: Vec<Fault>,
+    pub has_debug_info: bool,
+    /// The compile units that were reached.
+    pub units: Vec<Node>,
+    pub assignments: Vec<AssignmentUse>,
+}
+
+/// Checks any number of a module's globals. It only reads the module, so several can work side by side.
+pub(super) struct Checker<'m> {
+    pub module: &'m Module,
+    /// The address space that the target wants every `alloca` in, if it cares.
+    pub stack_space: Option<AddressSpace>,
+    pub global: Option<Global>,
+    pub inst: Option<Inst>,
+    pub found: Findings,
+    pub nodes: Marks,
+    pub constants: Marks,
+    pub call_sites: Marks,
+    pub attribute_sets: Marks,
+    pub declarations: Marks,
+    /// By `Global::index`.
+    pub addresses: Vec<Option<Address>>,
+    pub owners: Owners,
+    /// How many slots each function hands to `llvm.localescape`.
+    pub escaped: HashMap<Function, usize>,
+    /// The stack of the walk over nodes.
+    pub pending: Vec<Node>,
+    pub scratch: BodyScratch,
+}
+
+impl<'m> Checker<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        Self {
+            module,
+            stack_space: module.target().arch.is_amdgpu().then_some(AddressSpace::new(5)),
+            global: None,
+            inst: None,
+            found: Findings::default(),
+            nodes: Marks::new(module.node_bound()),
+            constants: Marks::new(module.constant_bound()),
+            call_sites: Marks::new(module.call_site_bound()),
+            attribute_sets: Marks::new(module.attr_set_bound()),
+            declarations: Marks::new(module.global_bound()),
+            addresses: vec![None; module.global_bound()],
+            owners: Owners::new(module.node_bound()),
+            escaped: HashMap::default(),
+            pending: Vec::new(),
+            scratch: BodyScratch::default(),
+        }
+    }
+
+    /// Moves on to a global, or to the module as a whole.
+    pub fn enter(&mut self, global: Option<Global>) {
+        (self.global, self.inst) = (global, None);
+    }
+
+    /// Records a failure at the current place, and says whether there was none.
+    #[inline(always)]
+    pub fn note(&mut self, rule: Rule, outcome: Checked) -> bool {
+        outcome.map_err(|error| self.fault(rule, None, error)).is_ok()
+    }
+
+    /// As [`note`](Self::note), about a node.
+    #[inline(always)]
+    pub fn note_node(&mut self, rule: Rule, node: Node, outcome: Checked) -> bool {
+        outcome.map_err(|error| self.fault(rule, Some(node), error)).is_ok()
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn fault(&mut self, rule: Rule, node: Option<Node>, cause: impl ToString) {
+        let function = self.global.and_then(|global| self.module.as_function(global));
+        let place =
+            Fault { global: self.global, function, inst: self.inst, node, ..Fault::new(rule, cause.to_string()) };
+        self.found.faults.push(place);
+    }
+}

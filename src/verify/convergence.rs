@@ -1,0 +1,145 @@
+//! Convergence control tokens. The body is sound and well typed.
+
+use super::Rule;
+use super::calls::Call;
+use super::checker::{Checked, Checker};
+use super::flow::Flow;
+use crate::ir::storage::{HashMap, HashSet};
+use crate::ir::{AttrKind, AttrPlace, Block, Error, FunctionRef, Inst, InstRef, Intrinsic, ensure, invalid};
+
+const ENTRY: Intrinsic = Intrinsic::EXPERIMENTAL_CONVERGENCE_ENTRY;
+const ANCHOR: Intrinsic = Intrinsic::EXPERIMENTAL_CONVERGENCE_ANCHOR;
+const LOOP: Intrinsic = Intrinsic::EXPERIMENTAL_CONVERGENCE_LOOP;
+
+/// The intrinsic, if the instruction makes a token.
+fn control(inst: InstRef<'_>) -> Option<Intrinsic> {
+    inst.intrinsic().filter(|intrinsic| [ENTRY, ANCHOR, LOOP].contains(intrinsic))
+}
+
+fn token_of<'m>(call: &Call<'m>) -> Checked<Option<InstRef<'m>>> {
+    let mut bundles = call.bundles("convergencectrl");
+    let Some(mut operands) = bundles.next() else { return Ok(None) };
+    ensure!(bundles.next().is_none(), "a call can have only one \"convergencectrl\" bundle");
+    let token = operands.next().filter(|_| operands.is_empty()).and_then(|token| call.body.definition(token));
+    let token = token.filter(|&token| control(token).is_some());
+    token.map(Some).ok_or_else(|| invalid!("a \"convergencectrl\" bundle needs one token from a convergence intrinsic"))
+}
+
+impl<'m> Checker<'m> {
+    pub(super) fn convergence(&mut self, body: FunctionRef<'m>) {
+        let mut is_controlled = None;
+        for block in body.blocks() {
+            let mut is_preceded = false;
+            for call in body.insts(block).filter_map(Call::of) {
+                self.inst = Some(call.inst.id());
+                self.note(Rule::Convergence, check_call(&call, is_preceded, &mut is_controlled));
+                is_preceded |= call.is(AttrKind::Convergent);
+            }
+        }
+        self.scratch.flow.dominators_of(body);
+        for (inst, cause) in Regions::new(&self.scratch.flow).faults(body) {
+            self.inst = Some(inst);
+            self.fault(Rule::Convergence, None, cause);
+        }
+    }
+}
+
+fn check_call(call: &Call<'_>, is_preceded: bool, is_controlled: &mut Option<bool>) -> Checked {
+    let (body, token, control) = (call.body, token_of(call)?, control(call.inst));
+    if let Some(intrinsic) = control {
+        ensure!(intrinsic == ANCHOR || !is_preceded, "no convergent call can come before {intrinsic} in its block");
+        ensure!(intrinsic != LOOP || token.is_some(), "{intrinsic} needs a token");
+        ensure!(intrinsic == LOOP || token.is_none(), "{intrinsic} takes no token");
+    }
+    if control == Some(ENTRY) {
+        let attributes = body.attrs_at(body.function(body.id()).attributes, AttrPlace::Function);
+        let fits = body.has_attr(attributes, AttrKind::Convergent) && Some(call.inst.block()) == body.entry();
+        ensure!(fits, "{ENTRY} must be in the entry block of a convergent function");
+    }
+    let has_control = token.is_some() || control.is_some();
+    if has_control || call.is(AttrKind::Convergent) {
+        let agrees = *is_controlled.get_or_insert(has_control) == has_control;
+        ensure!(agrees, "in one function, either all convergent calls have tokens or none does");
+    }
+    Ok(())
+}
+
+/// The rules about where in the control flow a token is used.
+struct Regions<'a> {
+    flow: &'a Flow,
+    /// Each reachable block's place in reverse post-order.
+    ranks: HashMap<Block, usize>,
+    /// By rank: the highest rank, not above it, that an edge from it or from a later block goes back to.
+    innermost_header: Vec<Option<usize>>,
+    /// The blocks that hold the one use of an outer token that their cycle may have.
+    hearts: HashSet<Block>,
+}
+
+impl<'a> Regions<'a> {
+    fn new(flow: &'a Flow) -> Self {
+        let order = flow.cfg.reverse_post_order();
+        let ranks: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
+        let mut open = Vec::new();
+        let innermost_header = order.iter().enumerate().map(|(rank, &block)| {
+            let last_source = flow.cfg.predecessors(block).iter().filter_map(|source| ranks.get(source)).max();
+            open.extend(last_source.map(|&last| (rank, last)));
+            while open.pop_if(|&mut (_, last)| last < rank).is_some() {}
+            open.last().map(|&(header, _)| header)
+        });
+        let innermost_header = innermost_header.collect();
+        Self { flow, ranks, innermost_header, hearts: HashSet::default() }
+    }
+
+    fn faults(mut self, body: FunctionRef<'_>) -> Vec<(Inst, Error)> {
+        let Flow { cfg, dominators, .. } = self.flow;
+        let mut faults = Vec::new();
+        // The tokens whose regions are open on every way into a block, outermost first.
+        let mut open_at = HashMap::<Block, Vec<Inst>>::default();
+        for &block in cfg.reverse_post_order() {
+            let mut open = open_at.remove(&block).unwrap_or_default();
+            for call in body.insts(block).filter_map(Call::of) {
+                if let Ok(Some(token)) = token_of(&call) {
+                    faults
+                        .extend(self.check_use(token, call.inst, &mut open).err().map(|cause| (call.inst.id(), cause)));
+                }
+                open.extend(control(call.inst).map(|_| call.inst.id()));
+            }
+            for &next in cfg.successors(block) {
+                let reaching =
+                    open.iter().copied().take_while(|&token| dominators.dominates(body.inst(token).block(), next));
+                let known = open_at.entry(next).and_modify(|known| known.retain(|token| open.contains(token)));
+                known.or_insert_with(|| reaching.collect());
+            }
+        }
+        faults
+    }
+
+    fn check_use(&mut self, token: InstRef<'_>, user: InstRef<'_>, open: &mut Vec<Inst>) -> Checked {
+        let depth = open.iter().rposition(|&other| other == token.id());
+        open.truncate(1 + depth.ok_or_else(|| invalid!("the token's region is not nested with the others"))?);
+        let block = user.block();
+        let latches = self.latches(block, token.block());
+        if !latches.is_empty() {
+            ensure!(control(user) == Some(LOOP), "in a cycle, only {LOOP} can use a token from outside it");
+            let is_header = latches.iter().all(|&latch| self.flow.dominators.dominates(block, latch));
+            ensure!(is_header, "{LOOP} must dominate all of its cycle");
+            ensure!(self.hearts.insert(block), "a cycle can have only one use of a token from outside it");
+        }
+        Ok(())
+    }
+
+    /// The last block of each way from `block` back to itself that avoids its dominator `home`.
+    fn latches(&self, block: Block, home: Block) -> Vec<Block> {
+        let mut latches = Vec::new();
+        if block == home || self.innermost_header[self.ranks[&block]] <= self.ranks.get(&home).copied() {
+            return latches;
+        }
+        let (mut pending, mut seen) = (vec![block], HashSet::from_iter([block, home]));
+        while let Some(source) = pending.pop() {
+            let successors = self.flow.cfg.successors(source);
+            latches.extend(successors.contains(&block).then_some(source));
+            pending.extend(successors.iter().filter(|&&next| seen.insert(next)));
+        }
+        latches
+    }
+}

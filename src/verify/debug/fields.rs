@@ -1,0 +1,213 @@
+//! What each field of a specialised node may hold: one table, made from the schema and the rows here.
+
+use crate::ir::storage::RefKind;
+use crate::ir::{Field, FieldType, Metadata, NodeKind, NodeKind::*, NodeRef, Tables};
+use crate::verify::Rule;
+use crate::verify::checker::Checker;
+use crate::verify::metadata::Locations;
+
+/// A set of kinds of metadata: a bit for each [`NodeKind`], and four for what is not a node.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Sorts(u64);
+
+impl Sorts {
+    pub const NULL: Self = Self(1 << 60);
+    pub const NUMBER: Self = Self(1 << 61);
+    pub const STRING: Self = Self(1 << 62);
+    pub const CONSTANT: Self = Self(1 << 63);
+    const NODE: Self = Self(Self::NULL.0 - 1);
+    const ANY: Self = Self(!Self::NUMBER.0);
+
+    pub const TYPE: Self =
+        Self::of(&[BasicType, FixedPointType, StringType, DerivedType, SubrangeType, CompositeType, SubroutineType]);
+    pub const LOCAL_SCOPE: Self = Self::of(&[Subprogram, LexicalBlock, LexicalBlockFile]);
+    const SCOPE: Self =
+        Self::of(&[File, CompileUnit, Namespace, CommonBlock, Module]).or(Self::TYPE).or(Self::LOCAL_SCOPE);
+    /// What has a DWARF tag.
+    const ENTITY: Self = Self(
+        Self::NODE.0
+            & !Self::of(&[Tuple, Location, Expression, GlobalVariableExpression, AssignId, Macro, MacroFile]).0,
+    );
+    const COMPUTED: Self = Self::of(&[LocalVariable, GlobalVariable, Expression]);
+    const BOUND: Self = Self::COMPUTED.or(Self::CONSTANT);
+    const SIZE: Self = Self::BOUND.or(Self::NUMBER);
+
+    pub const fn of(mut kinds: &[NodeKind]) -> Self {
+        let mut bits = 0;
+        while let [kind, rest @ ..] = kinds {
+            bits |= 1 << *kind as u32;
+            kinds = rest;
+        }
+        Self(bits)
+    }
+
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub const fn optional(self) -> Self {
+        self.or(Self::NULL)
+    }
+
+    #[inline(always)]
+    pub fn includes(self, tables: &Tables, metadata: Metadata) -> bool {
+        self.0 & Self::sort(tables, metadata).0 != 0
+    }
+
+    #[inline(always)]
+    fn sort(tables: &Tables, metadata: Metadata) -> Self {
+        match metadata.as_node() {
+            Some(node) => Self(1 << tables.node(node).kind() as u32),
+            None if metadata.is_null() => Self::NULL,
+            None if metadata.raw.is(RefKind::String) => Self::STRING,
+            None if metadata.as_value().is_some() => Self::CONSTANT,
+            None => Self::NUMBER,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::NULL => "missing",
+            Self::NUMBER => "this number",
+            Self::STRING => "a string",
+            Self::CONSTANT => "a constant",
+            _ if self == Self::of(&[Tuple]) => "a list",
+            _ => NodeKind::ALL[self.0.trailing_zeros() as usize].keyword(),
+        }
+    }
+}
+
+/// What LLVM's verifier wants of a field that its readers leave open.
+const fn wanted(kind: NodeKind, field: Field) -> Sorts {
+    use Field as F;
+    let optional = match (kind, field) {
+        (Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label, F::Scope) => return Sorts::LOCAL_SCOPE,
+        (CompileUnit, F::File) => return Sorts::of(&[File]),
+        (GlobalVariableExpression, F::Var) => return Sorts::of(&[GlobalVariable]),
+        (GenericSubrange, F::LowerBound | F::Stride) => return Sorts::COMPUTED,
+        (Module | Macro, F::Name) => return Sorts::STRING,
+
+        (Location, F::InlinedAt) => Sorts::of(&[Location]),
+        (GlobalVariableExpression, F::Expr) => Sorts::of(&[Expression]),
+        (Subrange, _) => Sorts::BOUND,
+        (GenericSubrange, _) => Sorts::COMPUTED,
+        (SubrangeType, F::LowerBound | F::UpperBound) => Sorts::BOUND.or(Sorts::of(&[DerivedType])),
+        (SubrangeType, F::Stride | F::Bias) => Sorts::BOUND,
+        (BasicType | FixedPointType, F::Size) => Sorts::NUMBER.or(Sorts::CONSTANT),
+        (DerivedType | CompositeType | SubrangeType, F::Size) => Sorts::SIZE,
+        (CompositeType, F::Discriminator) | (GlobalVariable, F::Declaration) => Sorts::of(&[DerivedType]),
+        (Subprogram, F::Type) => Sorts::of(&[SubroutineType]),
+        (Subprogram, F::Unit) => Sorts::of(&[CompileUnit]),
+        (Subprogram, F::Declaration) => Sorts::of(&[Subprogram]),
+        (CommonBlock, F::Declaration) => Sorts::of(&[GlobalVariable]),
+        (LocalVariable, F::Type) => Sorts(Sorts::TYPE.0 & !Sorts::of(&[SubroutineType]).0),
+        (ImportedEntity, F::Entity) => Sorts::ENTITY,
+        (Macro | MacroFile, F::Type)
+        | (SubrangeType | Module, F::Scope | F::File)
+        | (LexicalBlock | LexicalBlockFile | CommonBlock | ImportedEntity, F::File | F::Elements)
+        | (GlobalVariable, F::TemplateParams) => Sorts(!0),
+        (_, F::Scope) => Sorts::SCOPE,
+        (_, F::File) => Sorts::of(&[File]),
+        (_, F::Type | F::BaseType | F::VtableHolder | F::ContainingType) => Sorts::TYPE,
+        (_, F::Elements | F::TemplateParams | F::Types | F::RetainedNodes | F::ThrownTypes | F::Nodes)
+        | (_, F::Enums | F::RetainedTypes | F::Globals | F::Imports | F::Macros) => Sorts::of(&[Tuple]),
+        _ => Sorts(!0),
+    };
+    optional.optional()
+}
+
+/// What LLVM's readers take in a field, and the largest number among that.
+const fn readable(kind: NodeKind, field: Field, ty: FieldType) -> (Sorts, u64) {
+    let number = Sorts::NUMBER.optional();
+    match ty {
+        FieldType::Node => match (kind, field) {
+            (Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label, Field::Scope)
+            | (CompileUnit, Field::File) => (Sorts(Sorts::ANY.0 & !Sorts::NULL.0), 0),
+            _ => (Sorts::ANY, 0),
+        },
+        FieldType::Bound | FieldType::ExpressionBound => (Sorts::ANY, 0),
+        FieldType::Size => (Sorts(!0), u64::MAX),
+        FieldType::String | FieldType::OptionalString => (Sorts::STRING.optional(), 0),
+        FieldType::Integer | FieldType::Optional | FieldType::OptionalEnumKind => (Sorts::CONSTANT.optional(), 0),
+        FieldType::Unsigned(max) | FieldType::Named(_, max) => (number, max),
+        FieldType::Bool => (number, 1),
+        FieldType::Flags | FieldType::SubprogramFlags => (number, u32::MAX as u64),
+        FieldType::Signed => (number, u64::MAX),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    allowed: Sorts,
+    max: u64,
+}
+
+const MOST_FIELDS: usize = 32;
+
+struct Shape {
+    slots: [Slot; MOST_FIELDS],
+    /// One more than the position of the last field that cannot be left out.
+    needed: usize,
+}
+
+static SHAPES: [Shape; NodeKind::ALL.len()] = {
+    const EMPTY: Shape = Shape { slots: [Slot { allowed: Sorts::NULL, max: 0 }; MOST_FIELDS], needed: 0 };
+    let mut shapes = [EMPTY; NodeKind::ALL.len()];
+    let mut index = 0;
+    while index < shapes.len() {
+        let (kind, mut position) = (NodeKind::ALL[index], 0);
+        while position < kind.fields().len() {
+            let spec = kind.fields()[position];
+            let (readable, max) = readable(kind, spec.field, spec.ty);
+            let allowed = Sorts(readable.0 & wanted(kind, spec.field).0);
+            shapes[index].slots[position] = Slot { allowed, max };
+            position += 1;
+            if allowed.0 & Sorts::NULL.0 == 0 {
+                shapes[index].needed = position;
+            }
+        }
+        index += 1;
+    }
+    shapes
+};
+
+impl<'m> Checker<'m> {
+    /// Checks each field of a node of fixed shape, has the walk go on to them, and says whether all are of a right sort.
+    #[inline]
+    pub(super) fn fields(&mut self, node: NodeRef<'m>, locations: Locations) -> bool {
+        let (tables, shape): (&Tables, _) = (self.module, &SHAPES[node.kind() as usize]);
+        let mut are_valid = true;
+        for (position, slot) in shape.slots.iter().enumerate().take(node.stored.len().max(shape.needed)) {
+            let field = node.field(position);
+            let sort = Sorts::sort(tables, field);
+            let mut fits = slot.allowed.0 & sort.0 != 0;
+            if let Some(child) = field.as_node() {
+                self.reach(child);
+                if sort == const { Sorts::of(&[Location]) } && locations == Locations::Forbidden {
+                    self.misplaced_location(node.id());
+                }
+            } else if sort == Sorts::NUMBER {
+                fits &= tables.as_number(field) <= Some(slot.max);
+            } else if let Some(value) = field.as_value() {
+                are_valid &= self.is_live(value);
+            }
+            if !fits {
+                are_valid = false;
+                self.wrong_field(node, position, sort);
+            }
+        }
+        are_valid
+    }
+
+    #[cold]
+    fn wrong_field(&mut self, node: NodeRef<'m>, position: usize, sort: Sorts) {
+        let (kind, spec) = (node.kind(), node.kind().fields()[position]);
+        let is_readable = sort != Sorts::NUMBER && readable(kind, spec.field, spec.ty).0.0 & sort.0 != 0;
+        // LLVM follows these links before it has checked them.
+        let is_followed = matches!(kind, Location | LexicalBlock | LexicalBlockFile);
+        let rule = if is_readable && !is_followed { Rule::DebugInfo } else { Rule::DebugForm };
+        let article = if sort.name().starts_with(char::is_uppercase) { "a " } else { "" };
+        let message = format_args!("the {} of a {kind} cannot be {article}{}", spec.field, sort.name());
+        self.fault(rule, Some(node.id()), message);
+    }
+}

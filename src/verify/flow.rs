@@ -1,0 +1,132 @@
+//! Phis and dominance.
+
+use super::Rule;
+use super::checker::{Checked, Checker};
+use crate::analysis::{Cfg, Dominators};
+use crate::ir::storage::Ref;
+use crate::ir::{Block, FunctionRef, Inst, InstRef, Op, Use, ensure, invalid};
+
+/// The control flow of the current body, worked out when it is first asked for.
+#[derive(Default)]
+pub(super) struct Flow {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    has_graph: bool,
+    has_dominators: bool,
+    /// By `Block::index`. All zero between blocks.
+    edges: Vec<Edges>,
+}
+
+/// The edges from one block to the block whose phis are being checked.
+#[derive(Clone, Copy, Default)]
+struct Edges {
+    count: u32,
+    /// How many the current phi has named, and with which value.
+    named: u32,
+    value: Ref,
+}
+
+impl Flow {
+    pub fn forget(&mut self) {
+        (self.has_graph, self.has_dominators) = (false, false);
+    }
+
+    pub fn graph_of(&mut self, body: FunctionRef<'_>) {
+        if !std::mem::replace(&mut self.has_graph, true) {
+            self.cfg.compute(body);
+        }
+    }
+
+    pub fn dominators_of(&mut self, body: FunctionRef<'_>) {
+        self.graph_of(body);
+        if !std::mem::replace(&mut self.has_dominators, true) {
+            self.dominators.compute(&self.cfg);
+        }
+    }
+
+    /// Adds `step` for each edge into a block.
+    fn count_edges(&mut self, block: Block, step: i32) {
+        for source in self.cfg.predecessors(block) {
+            let edges = &mut self.edges[source.index()];
+            edges.count = edges.count.wrapping_add_signed(step);
+        }
+    }
+
+    fn check_edges(&mut self, phi: InstRef<'_>) -> Checked {
+        let sources = self.cfg.predecessors(phi.block());
+        let count = phi.operands().len() / 2;
+        ensure!(count == sources.len(), "the phi has {count} entries, but {} edges lead to its block", sources.len());
+        sources.iter().for_each(|source| self.edges[source.index()].named = 0);
+        for (entry, (value, source)) in phi.operands().pairs().enumerate() {
+            let edges = source.as_block().map(|source| &mut self.edges[source.index()]);
+            let Some(edges) = edges.filter(|edges| edges.named < edges.count) else {
+                return Err(invalid!("entry {entry} of the phi matches no edge into its block"));
+            };
+            ensure!(
+                edges.named == 0 || edges.value == value.raw,
+                "the phi has two values for the block of entry {entry}"
+            );
+            (edges.named, edges.value) = (edges.named + 1, value.raw);
+        }
+        Ok(())
+    }
+
+    /// For a use that no earlier instruction of its own block defines, or a use in a phi.
+    #[inline]
+    fn dominates(&self, body: FunctionRef<'_>, definition: Inst, place: Block, operand: Use, in_phi: bool) -> bool {
+        let home = body.inst(definition);
+        if matches!(home.op(), Op::Invoke(_)) {
+            self.dominators.dominates_use(&self.cfg, body, definition, operand)
+        } else if home.block() == place {
+            in_phi || !self.cfg.is_reachable(place)
+        } else {
+            self.dominators.dominates(home.block(), place)
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn phis_and_dominance(&mut self, body: FunctionRef<'_>) {
+        let scratch = &mut self.scratch;
+        if scratch.far_uses.is_empty() && scratch.blocks_with_phis.is_empty() {
+            return;
+        }
+        let flow = &mut scratch.flow;
+        flow.dominators_of(body);
+        if flow.edges.len() < body.block_bound() {
+            flow.edges.resize(body.block_bound(), Edges::default());
+        }
+        let (mut bad_phis, mut bad_uses) = (Vec::new(), Vec::new());
+        for &block in &scratch.blocks_with_phis {
+            flow.count_edges(block, 1);
+            for phi in body.phis(block) {
+                bad_phis.extend(flow.check_edges(phi).err().map(|cause| (phi.id(), cause)));
+                for (entry, (value, source)) in phi.operands().pairs().enumerate() {
+                    let operand = Use { user: phi.id(), index: entry * 2 };
+                    if let (Some(definition), Some(source)) = (value.as_inst(), source.as_block())
+                        && !flow.dominates(body, definition, source, operand, true)
+                    {
+                        bad_uses.push((definition, operand));
+                    }
+                }
+            }
+            flow.count_edges(block, -1);
+        }
+        bad_uses.extend(scratch.far_uses.iter().filter(|&&(definition, operand)| {
+            !flow.dominates(body, definition, body.inst(operand.user).block(), operand, false)
+        }));
+
+        for (phi, cause) in bad_phis {
+            self.inst = Some(phi);
+            self.fault(Rule::Phi, None, cause);
+        }
+        for (definition, Use { user, index }) in bad_uses {
+            self.inst = Some(user);
+            if definition == user && !matches!(body.inst(user).op(), Op::Phi(_)) {
+                self.fault(Rule::Dominance, None, "only a phi can use its own result");
+            } else {
+                self.fault(Rule::Dominance, None, format_args!("operand {index} is not defined on every path to here"));
+            }
+        }
+    }
+}
