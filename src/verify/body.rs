@@ -223,7 +223,11 @@ impl<'m> Checker<'m> {
         } else if let Some(constant) = body.constant(value) {
             (is_callee && matches!(constant, Constant::InlineAsm(_))) || self.constant(value)
         } else if let Some(metadata) = body.as_metadata(value) {
-            self.local_metadata(body, metadata)
+            match metadata.as_node().filter(|_| user.intrinsic().is_none()) {
+                Some(node) => self.found.unverified.push((body.id().into(), Some(user.id()), node)),
+                None => return self.local_metadata(body, metadata).then_some(ty),
+            }
+            true
         } else if ty.is_void() || op.is_terminator() {
             self.fault(
                 Rule::Type,

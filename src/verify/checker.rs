@@ -71,6 +71,8 @@ pub(super) struct Findings {
     /// The compile units that were reached.
     pub units: Vec<Node>,
     pub assignments: Vec<AssignmentUse>,
+    /// Nodes where LLVM does not look: attached to variables, or passed to what is not a known intrinsic.
+    pub unverified: Vec<(Global, Option<Inst>, Node)>,
 }
 
 /// Checks any number of a module's globals. It only reads the module, so several can work side by side.
@@ -115,6 +117,16 @@ impl<'m> Checker<'m> {
             pending: Vec::new(),
             scratch: BodyScratch::default(),
         }
+    }
+
+    /// Takes over from a worker that has checked other functions and found no fault.
+    pub fn absorb(&mut self, other: Self) {
+        let Findings { faults: _, has_debug_info, units, assignments, unverified } = other.found;
+        self.found.has_debug_info |= has_debug_info;
+        self.found.units.extend(units);
+        self.found.assignments.extend(assignments);
+        self.found.unverified.extend(unverified);
+        self.nodes.0.iter_mut().zip(other.nodes.0).for_each(|(ours, theirs)| *ours |= theirs);
     }
 
     /// Moves on to a global, or to the module as a whole.

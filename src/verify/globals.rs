@@ -60,6 +60,8 @@ impl Checker<'_> {
                     self.note(Rule::Type, check_variable_type(module, data, variable, &mut storable));
                     self.note(Rule::Global, check_variable(module, global, variable));
                     self.variable_debug_info(data.attachments);
+                    let attached = module.attachments(data.attachments).iter();
+                    self.found.unverified.extend(attached.map(|attachment| (global, None, attachment.node)));
                 }
                 GlobalKind::Alias(aliasee) => {
                     self.note(Rule::Global, check_alias(module, global, aliasee));

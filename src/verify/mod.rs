@@ -34,7 +34,7 @@ mod verdict;
 use checker::{Checker, Findings};
 pub use report::{Fault, Report, Rule, Severity};
 
-use crate::ir::{Function, Module};
+use crate::ir::{BodyState, Function, Module, threads};
 
 impl Module {
     /// Checks the module against LLVM's rules. `Ok` means that LLVM would accept it, and holds any warnings.
@@ -55,6 +55,7 @@ impl Module {
         self.function(function);
         let mut checker = Checker::new(self);
         checker.function(function);
+        checker.unverified_nodes();
         verdict::report(self, checker.found.faults, Some(function))
     }
 
@@ -78,14 +79,34 @@ impl Module {
 
 /// Applies every rule to the module as it is.
 fn check(module: &Module) -> Findings {
-    let mut checker = Checker::new(module);
-    for function in module.functions() {
-        checker.function(function);
-    }
+    let functions: Vec<_> = module.functions().collect();
+    let mut checker = check_in_threads(module, &functions).unwrap_or_else(|| check_functions(module, &functions));
     checker.data_globals();
     checker.named_metadata();
     checker.deoptimize_conventions();
     checker.debug_info_across_functions();
-    checker.unverified_attachments();
+    checker.unverified_nodes();
     checker.found
+}
+
+fn check_functions<'m>(module: &'m Module, functions: &[Function]) -> Checker<'m> {
+    let mut checker = Checker::new(module);
+    functions.iter().for_each(|&function| checker.function(function));
+    checker
+}
+
+/// `None` if threads would not pay, or if there is a fault: the report must not depend on how the work was divided.
+fn check_in_threads<'m>(module: &'m Module, functions: &[Function]) -> Option<Checker<'m>> {
+    let size = |&function: &Function| match module.body_state(function) {
+        BodyState::Loaded => module.body(function).map_or(0, |body| body.inst_count()),
+        _ => 1,
+    };
+    let count = Some(threads::count_for(functions.iter().map(size).sum())).filter(|&count| count > 1)?;
+    let runs = threads::runs(functions.iter().map(size), count);
+    let workers = threads::map(runs, |run| check_functions(module, &functions[run]));
+    workers.iter().all(|worker| worker.found.faults.is_empty()).then_some(())?;
+    workers.into_iter().reduce(|mut first, other| {
+        first.absorb(other);
+        first
+    })
 }

@@ -220,6 +220,8 @@ impl Tables {
             _ => &[],
         };
         let params = signature.patterns().skip(signature.result_count()).zip(args.iter().copied());
+        // An argument of type `void` is one whose type is not known.
+        let params = params.filter(|(_, ty)| !ty.is_void());
         gather(signature, signature.patterns().zip(results.iter().copied()).chain(params))
     }
 
@@ -228,7 +230,7 @@ impl Tables {
     }
 }
 
-/// Takes each overload type from the first place that has it as it is. `void` stands for a type that is not known.
+/// Takes each overload type from the first place that has it as it is.
 #[inline]
 fn gather(signature: Signature, pairs: impl Iterator<Item = (Pattern, Type)>) -> Option<Overloads> {
     let mut overloads = Overloads { types: [Type::VOID; MOST_OVERLOADS], len: signature.3 };
@@ -236,7 +238,6 @@ fn gather(signature: Signature, pairs: impl Iterator<Item = (Pattern, Type)>) ->
     for (pattern, ty) in pairs {
         if let Pattern::Overload(slot, _) | Pattern::PointersLike(slot, _) | Pattern::Same(slot) = pattern
             && missing >> slot & 1 != 0
-            && !ty.is_void()
         {
             overloads.types[usize::from(slot)] = ty;
             missing ^= 1 << slot;

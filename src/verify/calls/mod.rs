@@ -8,7 +8,7 @@ pub(super) use bundles::is_attached_call;
 
 use super::attributes::{self, Bearer, Kinds};
 use super::checker::{Checked, Checker, Mark};
-use super::lookup::{self, Through};
+use super::lookup::{self, PassedTypes, Through};
 use super::{Rule, globals, instructions};
 use crate::ir::{
     Align, AttachmentKind, AttrKind, AttrKind::*, AttrList, AttrPlace, Attribute, Bundle, CallInfo, CallSite,
@@ -196,7 +196,9 @@ fn check_signature(call: &Call<'_>, bearer: Bearer) -> Checked {
         ensure!(!reserved, "only an intrinsic can take {}", tables.show_type(ty));
     }
     for &ty in call.signature.params.iter().chain([&call.signature.result]) {
-        let fits = ty.index().is_none() || !tables.is_sized(ty) || tables.abi_align(ty) <= Align::MAX;
+        // A vector is aligned to its size.
+        let fits = |part: Type| !part.is_vector() || tables.store_size(part).min <= Align::MAX.bytes();
+        let fits = PassedTypes::default().all(tables, ty, fits);
         ensure!(fits, "{} is aligned too strictly to be passed or returned", tables.show_type(ty));
     }
     Ok(())

@@ -207,8 +207,8 @@ impl<'m> Checker<'m> {
         }
         self.assignments_across_functions();
         self.enter(None);
-        let listed: HashSet<_> = module.named_metadata("llvm.dbg.cu").iter().copied().collect();
-        for unit in std::mem::take(&mut self.found.units).into_iter().filter(|unit| !listed.contains(unit)) {
+        let mut listed: HashSet<_> = module.named_metadata("llvm.dbg.cu").iter().copied().collect();
+        for unit in std::mem::take(&mut self.found.units).into_iter().filter(|unit| listed.insert(*unit)) {
             self.fault(Rule::DebugInfo, Some(unit), "the compile unit is not listed in !llvm.dbg.cu");
         }
     }

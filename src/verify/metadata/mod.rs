@@ -115,15 +115,12 @@ impl<'m> Checker<'m> {
         is_present
     }
 
-    /// LLVM does not look into what is attached to variables, so there only what cannot be written is a fault.
-    pub(super) fn unverified_attachments(&mut self) {
-        let module = self.module;
+    /// Where LLVM does not look, only what cannot be written or read back is a fault.
+    pub(super) fn unverified_nodes(&mut self) {
         let earlier = std::mem::take(&mut self.found.faults);
-        for global in module.variables().filter(|&global| lookup::check_handles(module, global).is_ok()) {
-            self.enter(Some(global));
-            for attachment in module.attachments(module.global(global).attachments) {
-                self.walk(attachment.node, Locations::Allowed);
-            }
+        for (global, inst, node) in std::mem::take(&mut self.found.unverified) {
+            (self.global, self.inst) = (Some(global), inst);
+            self.walk(node, Locations::Allowed);
         }
         let found = std::mem::replace(&mut self.found.faults, earlier);
         self.found.faults.extend(found.into_iter().filter(|fault| fault.rule != Rule::DebugInfo));

@@ -7,9 +7,7 @@ use crate::bitcode::read::metadata::{Local, Numbered};
 use crate::bitcode::read::stream::Words;
 use crate::bitcode::read::values::Operand;
 use crate::ir::storage::Ref;
-use crate::ir::{
-    Assignment, DebugRecord, Error, Metadata, NodeKind, Position, RecordKind, Type, Value, invalid,
-};
+use crate::ir::{Assignment, DebugRecord, Error, Metadata, NodeKind, Position, RecordKind, Type, Value, invalid};
 
 impl BodyReader<'_> {
     #[inline(never)]
