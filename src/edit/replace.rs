@@ -139,8 +139,9 @@ impl Module {
     #[track_caller]
     fn expect_replacement(&self, old: Global, new: Value) {
         let (found, expected) = (self.type_of_constant(new).or_panic(), self.type_of(old));
-        let show = |ty| self.show_type(ty);
-        assert!(found == expected, "the replacement has type {}, expected {}", show(found), show(expected));
+        if found != expected {
+            self.bad_replacement(found, expected);
+        }
     }
 
     /// Goes by the index of holders, and within bodies by their use lists.

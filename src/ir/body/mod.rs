@@ -6,6 +6,7 @@ mod names;
 mod operands;
 mod records;
 mod remap;
+mod use_lists;
 mod uses;
 mod view;
 mod wrapped;
@@ -56,7 +57,7 @@ pub(crate) struct Body {
     pool: Vec<Ref>,
     side: Option<Box<Side>>,
     /// Built by the first query, then kept current.
-    uses: OnceLock<Box<uses::UseLists>>,
+    uses: OnceLock<Box<use_lists::UseLists>>,
     /// Operands scanned so far to keep phis right without the use lists.
     scanned: usize,
 }

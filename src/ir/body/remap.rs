@@ -144,13 +144,17 @@ impl FunctionMut<'_> {
                 self.0(value)
             }
         }
-        let mut made = Vec::new();
+        let mut made = Vec::with_capacity(self.body.insts.len());
         let mut sweep = Sweep(|old| replacement(old).inspect(|&new| made.push((old, new))).unwrap_or(old));
         self.body.remap(self.tables.tag, self.tables.tag, &mut sweep);
         for (old, new) in made {
-            self.type_of(new);
-            if self.view().contains(old) {
-                self.expect_replacement(old, new);
+            let (view, found) = (self.view(), self.type_of(new));
+            let expected = match old.as_inst() {
+                Some(old) => self.body.insts.get(old.raw).map(|inst| inst.ty.tagged(self.tables.tag)),
+                None => view.contains(old).then(|| view.type_of(old)),
+            };
+            if let Some(expected) = expected.filter(|&expected| expected != found) {
+                self.bad_replacement(found, expected);
             }
         }
     }
