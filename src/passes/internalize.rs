@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Outcome, Params, Pass, PassError, PipelineError};
+use crate::build::UsedList;
 use crate::ir::{Comdat, ComdatKind, DllStorage, GlobalKind, Linkage, ObjectFormat, Visibility};
 use crate::{Global, Module};
 
@@ -33,9 +34,7 @@ impl Pass for Internalize {
     fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
         let names = self.preserved.iter().map(Vec::as_slice).chain(RUNTIME_NAMES.map(str::as_bytes));
         let mut preserved: HashSet<Global> = names.filter_map(|name| module.find_global(name)).collect();
-        let used = module.find_global("llvm.used").into_iter().flat_map(|list| module.global(list).operands());
-        preserved
-            .extend(used.flat_map(|list| module.constant_operands(list)).filter_map(|&item| module.base_global(item)));
+        preserved.extend(module.used_globals(UsedList::Linker));
         let stays = |global: Global| {
             let data = module.global(global);
             module.is_declaration(global)

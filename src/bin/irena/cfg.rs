@@ -92,9 +92,14 @@ fn edge_labels<'m>(printer: &mut Printer<'m>, terminator: InstRef<'m>) -> Vec<St
 }
 
 fn push_lines(label: &mut String, indent: &str, text: &str) {
-    for line in text.lines() {
-        for (part, chars) in line.chars().collect::<Vec<_>>().chunks(LINE_WIDTH).enumerate() {
-            label.extend([if part == 0 { indent } else { "      " }, &escape(&String::from_iter(chars)), "\\l"]);
+    for mut rest in text.lines() {
+        let mut indent = indent;
+        while !rest.is_empty() {
+            let limit = rest.floor_char_boundary(LINE_WIDTH);
+            let space = rest[..limit].rfind(' ').filter(|&space| limit < rest.len() && space > limit / 2);
+            let (line, more) = rest.split_at(space.unwrap_or(limit));
+            label.extend([indent, &escape(line), "\\l"]);
+            (rest, indent) = (more.trim_start(), "      ");
         }
     }
 }

@@ -41,6 +41,13 @@ impl Linker<'_> {
             self.identities.index_debug_types(self.destination);
         }
 
+        if is_whole {
+            // Whatever the two share, the result has about as many as the larger.
+            let [nodes, strings] = [Tables::node_bound, Tables::str_bound]
+                .map(|bound| bound(source).saturating_sub(bound(self.destination)));
+            self.destination.reserve_nodes(nodes, 0);
+            self.destination.reserve_strings(strings, 0);
+        }
         let (from, to) = (source.tag, self.destination.tag);
         // Their numbers decide the order of output, so they must not come in the order of the sweep.
         source
@@ -74,6 +81,7 @@ impl Linker<'_> {
 
         arrivals.into_iter().for_each(|arrival| self.settle(source, arrival));
         self.reconcile(source, &plan);
+        lists.sort_by_key(|&(name, _)| name == ModuleFlag::LIST.as_bytes());
         lists.into_iter().for_each(|(name, nodes)| self.add_named_metadata(name, nodes));
         if is_whole {
             self.destination.append_assembly(source.assembly());

@@ -153,31 +153,21 @@ impl Policy for Merging<'_> {
         }
     }
 
-    /// One with the same name, but for a number at its end, if that fits; else any with the same fields; else a new one.
+    /// Its namesake if that has the same body, else any with the same fields, else a new one.
     fn identified_struct(&mut self, ends: &mut Ends<'_>, ty: Type, fields: &[Type]) -> Type {
-        let StructType { name, packed, opaque, .. } = struct_parts(ends.source(), ty);
-        let (name, target) = (name.unwrap_or_default().to_vec(), &mut *ends.target);
-        if opaque {
-            return target.find_struct(&name).unwrap_or_else(|| target.add_struct(&name));
-        }
-        let by_fields = &mut self.identities.structs[usize::from(packed)];
-        let dot = name.iter().rposition(|byte| !byte.is_ascii_digit()).filter(|&dot| name[dot] == b'.');
-        for namesake in
-            [target.find_struct(&name), dot.and_then(|dot| target.find_struct(&name[..dot]))].into_iter().flatten()
+        let parts = struct_parts(ends.source(), ty);
+        let namesake = parts.name.and_then(|name| ends.target.find_struct(name));
+        if let Some(same) = namesake.filter(|&other| struct_parts(ends.target, other) == StructType { fields, ..parts })
         {
-            let parts = struct_parts(target, namesake);
-            if !parts.opaque && (parts.packed, parts.fields) == (packed, fields) {
-                return namesake;
-            }
-            if parts.opaque && parts.name == Some(&name) && target.try_set_struct_body(namesake, fields, packed).is_ok()
-            {
-                by_fields.entry(fields.into()).or_insert(namesake);
-                return namesake;
-            }
+            return same;
         }
-        *by_fields.entry(fields.into()).or_insert_with(|| {
-            let new = target.add_struct(&name);
-            target.try_set_struct_body(new, fields, packed).or_panic();
+        let (name, packed) = (parts.name.unwrap_or_default().to_vec(), parts.packed);
+        if parts.opaque {
+            return ends.target.add_struct(name);
+        }
+        *self.identities.structs[usize::from(packed)].entry(fields.into()).or_insert_with(|| {
+            let new = ends.target.add_struct(name);
+            ends.target.try_set_struct_body(new, fields, packed).or_panic();
             new
         })
     }

@@ -3,7 +3,7 @@
 use super::{Mapper, Memo, NodeFate, Policy};
 use crate::Value;
 use crate::ir::storage::{Ref, RefKind};
-use crate::ir::{Metadata, Node, NodeKind, OrPanic, Str};
+use crate::ir::{Node, NodeKind, Str};
 
 pub(super) struct Nodes {
     /// `Ref::NONE` for a node on `path` that no cycle has led back to.
@@ -12,7 +12,7 @@ pub(super) struct Nodes {
     unfilled: Vec<Node>,
     /// The nodes that wait for a field, each with the start of its part of `fields`.
     path: Vec<(Node, usize)>,
-    fields: Vec<Metadata>,
+    fields: Vec<Ref>,
 }
 
 impl Nodes {
@@ -105,22 +105,15 @@ impl<P: Policy> Mapper<'_, P> {
                     },
                 }
             };
-            self.nodes.fields.push(Metadata::from_ref(mapped, self.ends.target.tags()));
+            self.nodes.fields.push(mapped);
             position += 1;
         }
         self.complete(node, kind, distinct, start);
     }
 
     fn complete(&mut self, node: Node, kind: NodeKind, distinct: bool, start: usize) {
-        let (target, fields) = (&mut *self.ends.target, &self.nodes.fields[start..]);
-        let copy = match self.nodes.copies.get(node.index()).and_then(Ref::some) {
-            Some(raw) => {
-                let reserved = Node { raw, tag: target.tag };
-                target.try_define_node(reserved, kind, distinct, fields).or_panic();
-                reserved
-            }
-            None => target.try_node(kind, false, fields).or_panic(),
-        };
+        let reserved = self.nodes.copies.get(node.index()).and_then(Ref::some);
+        let copy = self.ends.target.store_node(reserved, kind, distinct, &self.nodes.fields[start..]);
         self.nodes.copies.set(node.index(), copy.raw);
         if !distinct {
             self.policy.copied(&mut self.ends, node, kind, copy);

@@ -8,6 +8,7 @@ use crate::ir::{
 };
 use crate::{Inst, Value};
 
+/// In the order of the function.
 #[derive(Default)]
 pub(super) struct Variables(Vec<Mention>);
 
@@ -51,8 +52,7 @@ impl Variables {
         ssa: &mut Ssa,
     ) {
         self.0.retain(|mention| slots[mention.slot as usize].promotable);
-        self.0.sort_by_key(|mention| mention.slot);
-        let (mut templates, mut obsolete) = (Vec::new(), Vec::new());
+        let (mut templates, mut obsolete) = (Vec::with_capacity(self.0.len()), Vec::with_capacity(self.0.len()));
         for mention in &self.0 {
             let slot = &slots[mention.slot as usize];
             if let Some(template) = Template::new(function, slot, mention.fields) {
@@ -69,10 +69,12 @@ impl Variables {
                 );
             }
         }
-        obsolete.sort_by_key(|(before, _)| before.index());
-        for run in obsolete.chunk_by(|left, right| left.0 == right.0) {
-            function.retain_records(Position::Before(run[0].0), |record, _| run.iter().all(|gone| gone.1 != record));
+        for mut run in obsolete.chunk_by(|left, right| left.0 == right.0) {
+            function.retain_records(Position::Before(run[0].0), |record, _| {
+                run.first().is_none_or(|&(_, next)| next != record) || run.split_off_first().is_none()
+            });
         }
+        templates.sort_by_key(|&(slot, _)| slot);
 
         let of_slot = |slot: u32| {
             let start = templates.partition_point(|&(other, _)| other < slot);

@@ -7,6 +7,8 @@ mod debug;
 mod promotable;
 mod ssa;
 
+use std::ops::Range;
+
 use promotable::Touch;
 pub use promotable::{is_promotable, is_promotable_use};
 
@@ -26,6 +28,8 @@ pub struct Mem2Reg {
     /// By slot, then in the preorder of the dominator tree, with unreachable ones last.
     accesses: Vec<Access>,
     unsorted: Vec<Access>,
+    /// By [`Block::index`]: its part of `unsorted`.
+    block_accesses: Vec<Range<usize>>,
     ssa: ssa::Ssa,
     variables: debug::Variables,
     operands: Vec<Value>,
@@ -57,60 +61,72 @@ impl Mem2Reg {
     /// Its memory is reused by the next call.
     pub fn run_on(&mut self, function: &mut FunctionMut<'_>) -> usize {
         let mut promoted = 0;
-        while self.find_slots(function.view()) {
-            self.ssa.begin(function.view());
-            self.scan(function.view());
-            let count = self.slots.iter().filter(|slot| slot.promotable).count();
+        while let count @ 1.. = self.scan(function.view()) {
             promoted += count;
-            if count == 0 || !self.promote(function) {
+            self.ssa.begin(function.view());
+            self.sort_accesses();
+            if !self.promote(function) {
                 break;
             }
         }
         promoted
     }
 
-    fn find_slots(&mut self, function: FunctionRef<'_>) -> bool {
-        self.slots.clear();
-        self.slots.extend(function.entry().into_iter().flat_map(|entry| function.insts(entry)).filter_map(|inst| {
-            let Op::Alloca(alloca) = inst.op() else { return None };
-            Some(Slot { alloca: inst.id(), ty: alloca.ty, promotable: true, end: 0 })
-        }));
-        self.slot_numbers.clear();
-        self.slot_numbers.resize(self.slots.iter().map(|slot| slot.alloca.index() + 1).max().unwrap_or(0), None);
-        for (slot, number) in self.slots.iter().zip(0..) {
-            self.slot_numbers[slot.alloca.index()] = Some(number);
-        }
-        !self.slots.is_empty()
-    }
-
-    fn scan(&mut self, function: FunctionRef<'_>) {
-        let Self { slots, slot_numbers, accesses, unsorted, ssa, variables, .. } = self;
-        let slot_of = |value: Value| *slot_numbers.get(value.as_inst()?.index())?;
+    /// Finds the slots and their accesses. Returns how many are promotable, as soon as it knows that none is.
+    fn scan(&mut self, function: FunctionRef<'_>) -> usize {
+        let Self { slots, slot_numbers, unsorted, block_accesses, variables, .. } = self;
+        slots.drain(..).for_each(|slot| slot_numbers[slot.alloca.index()] = None);
         unsorted.clear();
+        block_accesses.clear();
         variables.clear();
-        for block in ssa.blocks() {
+        for inst in function.entry().into_iter().flat_map(|entry| function.insts(entry)) {
+            if let Op::Alloca(alloca) = inst.op() {
+                slot_numbers.resize(slot_numbers.len().max(inst.id().index() + 1), None);
+                slot_numbers[inst.id().index()] = Some(slots.len() as u32);
+                slots.push(Slot { alloca: inst.id(), ty: alloca.ty, promotable: true, end: 0 });
+            }
+        }
+        let slot_of = |value: Value| *slot_numbers.get(value.as_inst()?.index())?;
+        let mut count = slots.len();
+        for block in function.blocks() {
+            if count == 0 {
+                break;
+            }
+            let start = unsorted.len();
             for inst in function.insts(block) {
                 if inst.has_records() {
                     variables.note_records(inst, slot_of);
                 }
                 for (index, operand) in inst.operands().enumerate() {
-                    let Some(number) = slot_of(operand) else { continue };
+                    let Some(number) = slot_of(operand).filter(|&number| slots[number as usize].promotable) else {
+                        continue;
+                    };
                     let slot = &mut slots[number as usize];
-                    match slot.promotable.then(|| promotable::touch(inst, index, slot.ty)).flatten() {
-                        Some(touch) => unsorted.push(Access { slot: number, touch, inst: inst.id(), block }),
-                        None => slot.promotable = false,
+                    match promotable::touch(inst, index, slot.ty) {
+                        Some(touch) => {
+                            unsorted.push(Access { slot: number, touch, inst: inst.id(), block });
+                            slot.end += 1;
+                        }
+                        None => (slot.promotable, slot.end, count) = (false, 0, count - 1),
                     }
                 }
             }
+            block_accesses.resize(block_accesses.len().max(block.index() + 1), 0..0);
+            block_accesses[block.index()] = start..unsorted.len();
         }
-        unsorted.retain(|access| slots[access.slot as usize].promotable);
-        unsorted.iter().for_each(|access| slots[access.slot as usize].end += 1);
-        slots.iter_mut().fold(0, |start, slot| start + std::mem::replace(&mut slot.end, start));
-        accesses.clone_from(unsorted);
-        for access in unsorted {
-            let end = &mut slots[access.slot as usize].end;
-            accesses[*end] = *access;
-            *end += 1;
+        count
+    }
+
+    fn sort_accesses(&mut self) {
+        let Self { slots, accesses, unsorted, block_accesses, ssa, .. } = self;
+        let total = slots.iter_mut().fold(0, |start, slot| start + std::mem::replace(&mut slot.end, start));
+        accesses.clear();
+        accesses.extend_from_slice(&unsorted[..total]);
+        for access in ssa.blocks().flat_map(|block| &unsorted[block_accesses[block.index()].clone()]) {
+            if let Slot { promotable: true, end, .. } = &mut slots[access.slot as usize] {
+                accesses[*end] = *access;
+                *end += 1;
+            }
         }
     }
 
@@ -160,9 +176,13 @@ impl Mem2Reg {
             }
             function.erase_unchecked(inst);
         }
+        let poison = function.const_poison(Type::PTR);
         for slot in slots.iter().filter(|slot| slot.promotable) {
             let address = function.type_of(slot.alloca);
-            ssa.set_replacement(slot.alloca, function.const_poison(address));
+            ssa.set_replacement(
+                slot.alloca,
+                if address == Type::PTR { poison } else { function.const_poison(address) },
+            );
             function.erase_unchecked(slot.alloca);
         }
         function.replace_values(|value| ssa.replacement(value));

@@ -44,8 +44,11 @@ pub(super) fn touch(user: InstRef<'_>, index: usize, ty: Type) -> Option<Touch> 
 fn is_remark(user: InstRef<'_>) -> bool {
     let function = user.function();
     let is_only_for = |allowed: &[Intrinsic]| {
-        let calls = |user: Inst| function.inst(user).intrinsic().is_some_and(|called| allowed.contains(&called));
-        function.uses(user.id()).all(|used| calls(used.user))
+        let is_allowed = |call: InstRef<'_>| call.intrinsic().is_some_and(|called| allowed.contains(&called));
+        // Nearly always a user close by settles it, which saves building the use lists.
+        let close_by = std::iter::successors(user.next(), |inst| inst.next()).take(32);
+        close_by.filter(|inst| inst.operands().any(|operand| operand == user.value())).all(is_allowed)
+            && function.uses(user.id()).all(|used| is_allowed(function.inst(used.user)))
     };
     const REMARKS: [Intrinsic; 4] =
         [Intrinsic::LIFETIME_START, Intrinsic::LIFETIME_END, Intrinsic::ASSUME, Intrinsic::FAKE_USE];
