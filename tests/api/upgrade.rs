@@ -25,7 +25,16 @@ fn intrinsics_are_renamed_remangled_and_given_their_attributes() {
          declare i32 @llvm.bswap.i64(i32)
          declare void @llvm.trap() hot
          declare void @llvm.x86.sse2.storeu.dq(ptr, <16 x i8>) cold",
-        expect![],
+        expect![[r#"
+            declare void @llvm.trap() #0
+            declare void @llvm.x86.sse2.storeu.dq(ptr, <16 x i8>) #1
+            declare i32 @llvm.get.rounding() #2
+            declare i32 @llvm.bswap.i32(i32) #3
+            attributes #0 = { cold noreturn nounwind memory(inaccessiblemem: write) }
+            attributes #1 = { cold }
+            attributes #2 = { nocallback nofree nosync nounwind willreturn memory(inaccessiblemem: readwrite) }
+            attributes #3 = { nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none) }
+        "#]],
     );
 }
 
@@ -40,7 +49,20 @@ fn calls_get_the_arguments_of_today() {
            %v = call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %p, i32 4, <2 x i1> %mask, <2 x i8> poison)
            ret <2 x i8> %v
          }",
-        expect![],
+        expect![[r#"
+            define <2 x i8> @f(ptr %p, <2 x i1> %mask) {
+              %slot = alloca i32, align 4
+              %cast = bitcast ptr %slot to ptr
+              call void @llvm.lifetime.start.p0(ptr %slot)
+              %v = call <2 x i8> @llvm.masked.load.v2i8.p0(ptr align 4 %p, <2 x i1> %mask, <2 x i8> poison)
+              ret <2 x i8> %v
+            }
+            declare void @llvm.lifetime.start.i64(i64)
+            declare void @llvm.lifetime.start.p0(ptr captures(none)) #0
+            declare <2 x i8> @llvm.masked.load.v2i8.p0(ptr captures(none), <2 x i1>, <2 x i8>) #1
+            attributes #0 = { nocallback nofree nosync nounwind willreturn memory(argmem: readwrite) }
+            attributes #1 = { nocallback nofree nosync nounwind willreturn memory(argmem: read) }
+        "#]],
     );
 }
 
@@ -49,8 +71,11 @@ fn debug_intrinsics_become_records_in_order() {
     let module = read(include_str!("../data/upgrade/text/debug.ll"));
     let body = module.bodies().next().unwrap();
     let before = |inst: irena::ir::InstRef| inst.records().map(|(_, record)| record.kind.keyword()).collect::<Vec<_>>();
-    let expected: [&[&str]; 3] =
-        [&[], &["dbg_assign", "dbg_declare", "dbg_value"], &["dbg_value", "dbg_value", "dbg_value", "dbg_label", "dbg_value"]];
+    let expected: [&[&str]; 3] = [
+        &[],
+        &["dbg_assign", "dbg_declare", "dbg_value"],
+        &["dbg_value", "dbg_value", "dbg_value", "dbg_label", "dbg_value"],
+    ];
     assert_eq!(body.all_insts().map(before).collect::<Vec<_>>(), expected);
     assert_eq!(module.functions().count(), 2);
     module.verify().unwrap();
@@ -65,7 +90,18 @@ fn attributes_flags_and_alias_metadata() {
            }
            !llvm.module.flags = !{!0}
            !0 = !{i32 7, !"PIC Level", i32 2}"#,
-        expect![],
+        expect![[r#"
+            define i8 @f(ptr captures(none) %p) #0 {
+              %x = load i8, ptr %p, align 1, !tbaa !1
+              ret i8 %x
+            }
+            attributes #0 = { memory(argmem: read) "frame-pointer"="all" }
+            !llvm.module.flags = !{!0}
+            !0 = !{i32 8, !"PIC Level", i32 2}
+            !1 = !{!2, !2, i64 0}
+            !2 = !{!"char", !3}
+            !3 = !{!"root"}
+        "#]],
     );
 }
 
@@ -83,15 +119,21 @@ fn a_layout_is_completed_but_never_inferred() {
 
 #[test]
 fn an_undeclared_callee_must_be_an_intrinsic_of_its_type() {
-    let error = |call: &str| irena::text::parse(format!("define void @f() {{\n{call}\nret void }}"), "old").unwrap_err();
-    expect![].assert_eq(&error("call void @llvm.nosuch()").to_string());
-    expect![].assert_eq(&error("call void @llvm.trap(i8 0)").to_string());
+    let error =
+        |call: &str| irena::text::parse(format!("define void @f() {{\n{call}\nret void }}"), "old").unwrap_err();
+    expect!["old:2:11: @llvm.nosuch is not declared, and no intrinsic has that name"]
+        .assert_eq(&error("call void @llvm.nosuch()").to_string());
+    expect!["old:2:11: intrinsic llvm.trap cannot be called as void (i8)"]
+        .assert_eq(&error("call void @llvm.trap(i8 0)").to_string());
 }
 
 #[test]
 fn a_call_that_cannot_be_upgraded_does_not_verify() {
     for (declaration, inst) in [
-        ("void @llvm.masked.store.v2i8.p0(<2 x i8>, ptr, i32, <2 x i1>)", "call void @llvm.masked.store.v2i8.p0(<2 x i8> poison, ptr %p, i32 3, <2 x i1> poison)"),
+        (
+            "void @llvm.masked.store.v2i8.p0(<2 x i8>, ptr, i32, <2 x i1>)",
+            "call void @llvm.masked.store.v2i8.p0(<2 x i8> poison, ptr %p, i32 3, <2 x i1> poison)",
+        ),
         ("i32 @llvm.ctlz.i32(i32)", "call i32 @llvm.ctlz.i32(ptr %p)"),
         ("i32 @llvm.flt.rounds()", "store ptr @llvm.flt.rounds, ptr %p"),
     ] {
@@ -129,7 +171,9 @@ fn mistyped_intrinsics_never_panic() {
             let (ty, place) = (random.choice(types).unwrap(), random.usize(..=changed.params.len()));
             match (random.u8(..4), changed.params.get_mut(place)) {
                 (0, _) => changed.params.truncate(place),
-                (1, Some(param)) => *param = (ty, random.choice([None, Some("poison"), Some("zeroinitializer")]).unwrap()),
+                (1, Some(param)) => {
+                    *param = (ty, random.choice([None, Some("poison"), Some("zeroinitializer")]).unwrap())
+                }
                 (2, _) => changed.params.insert(place, (ty, None)),
                 _ => changed.result = random.choice([ty, ty, "void"]).unwrap(),
             }

@@ -1,4 +1,4 @@
-//! Older IR reads as it does in LLVM 22, byte for byte.
+//! Older IR reads as it does in LLVM 22.
 
 use std::fs;
 
@@ -7,11 +7,12 @@ use irena::Module;
 use crate::support::old_intrinsics::{Signature, signatures};
 use crate::support::{llvm_reprint, output, output_text, repository};
 
+/// But for the comments that list predecessors, whose order is not stored.
 #[track_caller]
 fn assert_identical(module: &Module, expected: &str, what: &str) {
-    let found = module.to_string();
-    let difference = found.lines().zip(expected.lines()).find(|(found, expected)| found != expected);
-    assert_eq!(difference, None, "{what}");
+    let lines = |text: &str| Vec::from_iter(text.lines().map(|line| line.split("; preds").next().unwrap().to_owned()));
+    let (found, expected) = (lines(&module.to_string()), lines(expected));
+    assert_eq!(found.iter().zip(&expected).find(|(found, expected)| found != expected), None, "{what}");
     assert_eq!(found.len(), expected.len(), "{what}");
 }
 
@@ -25,7 +26,11 @@ fn check_text(text: &str, what: &str) {
 #[track_caller]
 fn check_bitcode(bitcode: &[u8], what: &str) {
     let module = irena::read(bitcode, "<stdin>").unwrap_or_else(|error| panic!("{what}: {error}"));
-    assert_identical(&module, &output_text("llvm-dis-22", &["-o", "-"], bitcode), what);
+    let expected = output_text("llvm-dis-22", &["-o", "-"], bitcode);
+    assert_identical(&module, &expected, what);
+    let mut lazy = irena::bitcode::read_lazy(bitcode.to_vec(), "<stdin>").unwrap();
+    lazy.load_all().unwrap();
+    assert_identical(&lazy, &expected, &format!("{what}, lazily"));
 }
 
 fn data(name: &str) -> String {

@@ -206,6 +206,7 @@ fn for_each_used_global(module: &mut Module, mut visit: impl FnMut(Global)) {
         module.constant_operands(constant).iter().copied().for_each(&mut visit);
     }
     for node in module.all_nodes() {
-        module.node(node).stored.iter().for_each(|&field| visit(Value::from_ref(field, module.tags())));
+        let globals = module.node(node).stored.iter().filter(|field| field.is(RefKind::Global));
+        globals.for_each(|&field| visit(Value::from_ref(field, module.tags())));
     }
 }

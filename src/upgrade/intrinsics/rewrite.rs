@@ -1,6 +1,6 @@
 //! Building the instructions that replace one call. Every step is checked, since the call may be malformed.
 
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
@@ -162,11 +162,6 @@ impl<'r> Rewrite<'r> {
         let ty = self.try_vector_type(Type::I32, Lanes::fixed(mask.len() as u32)).ok()?;
         let mask = self.constant_of(ty, Constant::Aggregate(&mask))?;
         self.emit(Op::ShuffleVector, &[left, right, mask])
-    }
-
-    /// Some lanes of a vector.
-    pub(super) fn lanes_of(&mut self, vector: Value, lanes: Range<u32>) -> Option<Value> {
-        self.shuffle(vector, vector, lanes)
     }
 
     /// An `atomicrmw` at the old call's first argument, aligned to the size of the value.

@@ -15,6 +15,11 @@ pub(super) const RULES: &[Rule] = &[
     convert("x86.xop.vpermil2{pd,ps}{,.256}", "", &[All]),
     convert("x86.sse41.ptest{c,z,nzc}", "", &[All]).built_by(test_bits),
     convert("x86.avx512.mask.cmp.{ps,pd}.{128,256,512}", "", &[All]).built_by(compare_with_mask),
+    lower("x86.avx512.mask.expand.load.*", "masked.expandload", &[At(0), At(2), At(1)]).built_by(with_mask_vector),
+    lower("x86.avx512.mask.compress.store.*", "masked.compressstore", &[At(1), At(0), At(2)])
+        .built_by(with_mask_vector),
+    lower("x86.avx512.mask.expand.{b,w,d,q,ps,pd}.*", "x86.avx512.mask.expand", &[All]).built_by(with_mask_vector),
+    lower("x86.avx512.mask.compress.{b,w,d,q,ps,pd}.*", "x86.avx512.mask.compress", &[All]).built_by(with_mask_vector),
     convert("x86.rdtscp", "", &[]).arity(1).built_by(time_stamp),
     adapt("x86.xop.vfrcz.{ss,sd}", "", &[At(1)]).arity(2),
     rename("x86.seh.recoverfp", "eh.recoverfp"),
@@ -44,16 +49,31 @@ fn test_bits(call: &mut Rewrite<'_>) -> Option<Value> {
     Some(call.take_name(result))
 }
 
-/// The mask and the result were integers of at least eight bits, and are now vectors of `i1`.
+/// A mask was an integer of at least eight bits, and is now a vector of `i1`.
+fn mask_vector(call: &mut Rewrite<'_>, mask: Value, lanes: u32) -> Option<Value> {
+    let padded = call.try_vector_type(Type::I1, Lanes::fixed(lanes.max(8))).ok()?;
+    let bits = call.cast(CastOp::BitCast, mask, padded)?;
+    if lanes >= 8 {
+        return Some(bits);
+    }
+    let used = call.shuffle(bits, bits, 0..lanes)?;
+    Some(call.named(used, "extract"))
+}
+
+/// The listed call, in which the old third argument is the mask for the lanes of the second.
+fn with_mask_vector(call: &mut Rewrite<'_>) -> Option<Value> {
+    let (mut args, lanes) = (call.listed_args()?, call.lanes(call.type_of(call.arg(1)?))?.min);
+    let place = args.iter().rposition(|&arg| Some(arg) == call.arg(2))?;
+    args[place] = mask_vector(call, args[place], lanes)?;
+    let callee = call.callee(&args)?;
+    call.call(callee, &args)
+}
+
+/// The result, too, was an integer.
 fn compare_with_mask(call: &mut Rewrite<'_>) -> Option<Value> {
     let (mut args, callee) = (call.listed_args()?, call.callee(&[])?);
     let lanes = call.lanes(call.param_type(callee, 3)?)?.min;
-    let padded = call.try_vector_type(Type::I1, Lanes::fixed(lanes.max(8))).ok()?;
-    args[3] = call.cast(CastOp::BitCast, args[3], padded)?;
-    if lanes < 8 {
-        args[3] = call.lanes_of(args[3], 0..lanes)?;
-        call.named(args[3], "extract");
-    }
+    args[3] = mask_vector(call, *args.get(3)?, lanes)?;
     let compared = call.call(callee, &args)?;
     let mut bits = compared;
     if lanes < 8 {
@@ -85,7 +105,7 @@ fn root_of_first_lane(call: &mut Rewrite<'_>) -> Option<Value> {
 fn widen_halves(call: &mut Rewrite<'_>) -> Option<Value> {
     let (mut bits, lanes) = (call.arg(0)?, call.lanes(call.ty())?);
     if lanes.min == 4 {
-        bits = call.lanes_of(bits, 0..4)?;
+        bits = call.shuffle(bits, bits, 0..4)?;
     }
     let halves = call.try_vector_type(Type::HALF, lanes).ok()?;
     let halves = call.cast(CastOp::BitCast, bits, halves)?;
