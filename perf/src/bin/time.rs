@@ -1,40 +1,48 @@
-//! Times irena in process, with the system allocator. Prints "name value unit" rows, as `llvm_peer.cpp` does.
-
-#[path = "../../../benches/workloads/mod.rs"]
-mod workloads;
-
-use std::hint::black_box;
-use std::time::Instant;
+//! Times irena in process, on one thread, with the system allocator: `time micro`, `time show` or `time file FILE`.
 
 use irena::Module;
-
-/// The best of several runs, in nanoseconds.
-fn best<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
-    let time = |_| {
-        let start = Instant::now();
-        let result = black_box(work());
-        let elapsed = start.elapsed();
-        drop(result);
-        elapsed.as_secs_f64() * 1e9
-    };
-    (0..runs).map(time).fold(f64::INFINITY, f64::min)
-}
-
-fn row(name: &str, value: f64, unit: &str) {
-    println!("{name:<22} {value:10.3} {unit}");
-}
+use irena::passes::PassError;
+use irena_perf::workloads::{file, micro};
+use irena_perf::{FUNCTIONS, INSTS, best, best_with, row};
 
 fn micro() {
-    let (functions, calls) = (5000, 2_000_000);
-    let insts = (functions * 202) as f64;
+    let (modules, calls) = (20_000, 2_000_000);
     let mut module = Module::new("m");
-    row("build+drop", best(7, || drop(workloads::build_module(functions))) / insts, "ns/inst");
-    row("build+erase", best(7, || workloads::build_and_erase(&mut module, functions)) / insts, "ns/inst");
-    row("tiny-module", best(7, || workloads::tiny_modules(20_000)) / 20_000.0, "ns/module");
-    row("intrinsic-hit", best(7, || workloads::intrinsic_hits(&mut module, calls)) / calls as f64, "ns/call");
-    row("function-hit", best(7, || workloads::function_hits(&mut module, calls)) / calls as f64, "ns/call");
+    let each = |seconds: f64, count: usize| seconds * 1e9 / count as f64;
+    row("build+drop", best(7, || drop(micro::build_module(FUNCTIONS))) * 1e9 / INSTS, "ns/inst");
+    row("build+erase", best(7, || micro::build_and_erase(&mut module, FUNCTIONS)) * 1e9 / INSTS, "ns/inst");
+    row("tiny-module", each(best(7, || micro::tiny_modules(modules)), modules), "ns/module");
+    row("intrinsic-hit", each(best(7, || micro::intrinsic_hits(&mut module, calls)), calls), "ns/call");
+    row("function-hit", each(best(7, || micro::function_hits(&mut module, calls)), calls), "ns/call");
 }
 
-fn main() {
-    micro();
+fn file(path: &str) -> Result<(), PassError> {
+    let text = std::fs::read(path)?;
+    let runs = if text.len() < 100_000 { 300 } else { 4 };
+    let milliseconds = |name: &str, seconds: f64| row(name, seconds * 1e3, "ms");
+    let count = |module: &Module| module.bodies().map(|body| body.inst_count()).sum::<usize>() as f64;
+
+    milliseconds("parse-text", best(runs, || file::read(&text)));
+    let module = file::read(&text);
+    row("instructions", count(&module), "insts");
+    milliseconds("verify", best(runs, || file::verify(&module)));
+    milliseconds("print-text", best(runs, || file::print(&module)));
+    milliseconds("write-bitcode", best(runs, || file::write_bitcode(&module)));
+    let bitcode = file::write_bitcode(&module);
+    milliseconds("read-bitcode", best(runs, || file::read(&bitcode)));
+    milliseconds("clone-module", best(runs, || module.clone()));
+    milliseconds("asan", best_with(runs, || module.clone(), file::asan));
+    row("after-asan", count(&file::asan(module)), "insts");
+    Ok(())
+}
+
+fn main() -> Result<(), PassError> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["micro"] => micro(),
+        ["show"] => irena::text::write(&micro::build_module(2), std::io::stdout())?,
+        ["file", path] => file(path)?,
+        _ => return Err("usage: time micro | show | file FILE".into()),
+    }
+    Ok(())
 }
