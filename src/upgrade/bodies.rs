@@ -6,8 +6,8 @@ use super::attributes::{self, function_string, mentions, set_function_string};
 use super::{Source, loaded_functions, metadata, objc};
 use crate::ir::storage::HashMap;
 use crate::ir::{
-    AttachmentKind, AttrKind, AttrPlace, AttrSet, CallInfo, CallSite, Function, FunctionMut, Inst, InstRef, Module, Op,
-    Tables, Type,
+    AttachmentKind, Attachments, AttrKind, AttrPlace, AttrSet, CallInfo, CallSite, Function, FunctionMut, Inst,
+    InstRef, Module, Op, Tables, Type,
 };
 
 const UNSAFE_ATOMICS: &str = "amdgpu-unsafe-fp-atomics";
@@ -61,9 +61,18 @@ fn may_be_faulty(tables: &Tables, site: CallSite) -> bool {
 /// Upgrades every body of a module that is all loaded.
 pub(super) fn upgrade_all(module: &mut Module, source: Source) {
     let mut sweep = Sweep::new(Concerns::of(module, source));
-    if !sweep.concerns.is_empty() {
-        loaded_functions(module).into_iter().for_each(|function| sweep.function(module, function));
+    if sweep.concerns.is_empty() {
+        return;
     }
+    let mut functions = loaded_functions(module);
+    // Most optimised modules have branch weights, but in few of their functions.
+    if Concerns::FAULTY_WEIGHTS.contains(sweep.concerns) {
+        let lists = (0..module.attachments_bound() as u32).map(|id| Attachments::new(id, module.tag));
+        let weighted: Vec<_> = lists.map(|list| module.find_attachment(list, AttachmentKind::PROF).is_some()).collect();
+        functions
+            .retain(|&function| module.body_mut(function).attachment_ids().iter().any(|&id| weighted[id as usize]));
+    }
+    functions.into_iter().for_each(|function| sweep.function(module, function));
 }
 
 /// Upgrades one body from bitcode, in time that does not depend on the size of the module.

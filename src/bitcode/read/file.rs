@@ -53,7 +53,8 @@ impl File {
         work: impl FnOnce(&mut Reader<'_>) -> Result<T, Error>,
     ) -> Result<T, ReadError> {
         let stream = Stream::new(&input[self.bitstream.clone()], ids.block_info.clone());
-        let mut reader = Reader { stream, record: Record::default(), module, ids };
+        let mut reader =
+            Reader { stream, record: Record::default(), module, ids, recent_attachments: Default::default() };
         let result = work(&mut reader);
         reader.ids.block_info = reader.stream.info;
         let place = reader.stream.place;

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::stream::{Bits, Extent, Words, unknown_record};
 use super::{Numbering, Reader, undefined};
 use crate::bitcode::codes::metadata;
+use crate::ir::metadata::NodeBatch;
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{Attachment, Error, Global, Metadata, Module, Node, NodeKind, Tables, Type, ensure, invalid};
 
@@ -35,6 +36,8 @@ pub struct MetadataIds {
     pub list_items: Vec<u64>,
     /// No number reaches this, as each takes some of the bits that are left.
     bound: u64,
+    /// Only while a whole module is read.
+    pub batch: Option<NodeBatch>,
 }
 
 const UNSEEN: Ref = Ref::new(RefKind::Wrapped, Ref::PAYLOAD_LIMIT - 1);
@@ -48,7 +51,7 @@ pub struct MetadataMark([usize; 3]);
 
 impl Default for MetadataIds {
     fn default() -> Self {
-        Self { table: vec![Ref::NONE], defined: 1, locals: Vec::new(), list_items: Vec::new(), bound: 0 }
+        Self { table: vec![Ref::NONE], defined: 1, locals: Vec::new(), list_items: Vec::new(), bound: 0, batch: None }
     }
 }
 
@@ -104,15 +107,38 @@ impl MetadataIds {
         Ok(self.table[word as usize])
     }
 
-    /// The node that was reserved for the next number, if any.
+    /// Makes a node, or defines a reserved one.
     #[inline(always)]
-    pub fn reserved_next(&self) -> Option<Ref> {
-        self.table.get(self.defined).copied().filter(|&raw| raw != UNSEEN)
+    pub fn store(
+        &mut self,
+        tables: &mut Tables,
+        reserved: Option<Ref>,
+        kind: NodeKind,
+        distinct: bool,
+        fields: &[Ref],
+    ) -> Node {
+        match &mut self.batch {
+            Some(batch) => batch.store(tables, reserved, kind, distinct, fields),
+            None => tables.store_node(reserved, kind, distinct, fields),
+        }
+    }
+
+    /// Makes the next number a node.
+    pub fn define_node(
+        &mut self,
+        tables: &mut Tables,
+        kind: NodeKind,
+        distinct: bool,
+        fields: &[Ref],
+    ) -> Result<(), Error> {
+        let reserved = self.table.get(self.defined).copied().filter(|&raw| raw != UNSEEN);
+        let node = self.store(tables, reserved, kind, distinct, fields);
+        self.define(node.raw)
     }
 
     /// Gives the next number its meaning.
     #[inline(always)]
-    pub fn define(&mut self, raw: Ref) -> Result<(), Error> {
+    fn define(&mut self, raw: Ref) -> Result<(), Error> {
         match self.table.get_mut(self.defined) {
             None => self.table.push(raw),
             Some(place) if *place == UNSEEN || *place == raw => *place = raw,
@@ -137,7 +163,7 @@ fn not_a_node(id: u64) -> Error {
 
 impl Reader<'_> {
     pub(super) fn read_metadata(&mut self, extent: Extent) -> Result<(), Error> {
-        let Self { stream, record, module, ids } = self;
+        let Self { stream, record, module, ids, .. } = self;
         let mut name = None;
         stream.enter(extent);
         while let Some(code) = stream.next_record(record)? {
@@ -169,12 +195,7 @@ impl Reader<'_> {
                         module,
                     )?;
                 }
-                // The index has an entry for each node of the block.
-                metadata::INDEX_OFFSET => {
-                    let [low, high] = words.take()?;
-                    module.reserve_nodes(stream.array_len_ahead(high << 32 | low).unwrap_or(0), 0);
-                }
-                metadata::INDEX => _ = words.rest(),
+                metadata::INDEX_OFFSET | metadata::INDEX => _ = words.rest(),
                 _ => {
                     let kind = NodeKind::from_code(code.into()).ok_or_else(|| unknown_record(code))?;
                     ids.metadata.read_node(kind, &mut words, module)?;

@@ -23,6 +23,7 @@ pub use lazy::read_lazy;
 use stream::{Extent, Record, Stream};
 
 use super::codes::{MAGIC, WRAPPER_MAGIC};
+use crate::ir::metadata::NodeBatch;
 use crate::ir::storage::{Column, HashMap};
 use crate::ir::{AttachmentKind, Error, Function, Module, Str, SyncScope, invalid};
 use crate::upgrade;
@@ -45,13 +46,14 @@ pub fn is_bitcode(input: &[u8]) -> bool {
 pub fn read(input: &[u8], name: &str) -> Result<Module, ReadError> {
     let file = File::open(input, name)?;
     let (mut module, mut ids) = (Module::new(name), Numbering::default());
+    ids.metadata.batch = Some(NodeBatch::default());
     file.read(input, &mut module, &mut ids, |reader| {
         for function in reader.read_module(&file, input)? {
             reader.read_body(function)?;
         }
         Ok(())
     })?;
-    drop(ids);
+    { ids }.metadata.batch.expect("it was set").finish(&mut module);
     module.merge_equal_nodes();
     upgrade::bitcode_module(&mut module);
     module.shrink_to_fit();
@@ -113,6 +115,8 @@ struct Reader<'a> {
     record: Record,
     module: &'a mut Module,
     ids: &'a mut Numbering,
+    /// Not in the numbering, which clones of a module may share.
+    recent_attachments: body::RecentAttachments,
 }
 
 /// The item that a record names by its number.

@@ -77,7 +77,7 @@ impl Reader<'_> {
 
     /// A block that needs neither constants nor metadata.
     fn read_table(&mut self, extent: Extent) -> Result<(), Error> {
-        let Self { stream, record, module, ids } = self;
+        let Self { stream, record, module, ids, .. } = self;
         let mut text = Vec::new();
         match extent.id {
             block::BLOCK_INFO => stream.read_block_info(extent, record),

@@ -122,7 +122,7 @@ impl MetadataIds {
         for (field, &word) in fields[named.len()..].iter_mut().zip(words.rest()) {
             *field = if kind == NodeKind::Expression { tables.md_number(word).raw } else { self.field(word, tables)? };
         }
-        self.define(tables.store_node(self.reserved_next(), kind, distinct, &fields).raw)
+        self.define_node(tables, kind, distinct, &fields)
     }
 
     #[inline]
@@ -140,7 +140,7 @@ impl MetadataIds {
         if kind.is_variadic() {
             return self.read_variadic(kind, distinct, fields, words, tables);
         }
-        self.define(tables.store_node(self.reserved_next(), kind, distinct, fields).raw)
+        self.define_node(tables, kind, distinct, fields)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Metadata. Every node, a tuple or any of the specialised kinds, is a kind, a `distinct` flag and a run of fields.
 
 mod attachments;
+mod batch;
 pub mod dwarf;
 mod flags;
 mod merge;
@@ -8,6 +9,7 @@ mod schema;
 mod view;
 
 pub use attachments::{Attachment, AttachmentKind, Attachments};
+pub(crate) use batch::NodeBatch;
 pub use flags::{DebugFlags, SubprogramFlags};
 pub use schema::{Field, FieldSpec, FieldType, NodeKind};
 use smallvec::SmallVec;
@@ -119,6 +121,13 @@ enum Identity {
 }
 
 type Fields = SmallVec<[Ref; 32]>;
+
+/// Without the `NULL` fields at the end, if the kind has a fixed shape.
+#[inline(always)]
+fn stored_fields(kind: NodeKind, fields: &[Ref]) -> &[Ref] {
+    let unset = if kind.is_variadic() { 0 } else { fields.iter().rev().take_while(|field| field.is_none()).count() };
+    &fields[..fields.len() - unset]
+}
 
 impl Tables {
     /// Takes metadata apart.
@@ -255,9 +264,7 @@ impl Tables {
     /// Makes a node, or defines a reserved one, for a reader that knows the fields to be of this module and to fit.
     #[inline]
     pub(crate) fn store_node(&mut self, reserved: Option<Ref>, kind: NodeKind, distinct: bool, fields: &[Ref]) -> Node {
-        let unset =
-            if kind.is_variadic() { 0 } else { fields.iter().rev().take_while(|field| field.is_none()).count() };
-        let fields = &fields[..fields.len() - unset];
+        let fields = stored_fields(kind, fields);
         let Some(raw) = reserved else {
             return self.make_node(
                 Head { kind, identity: if distinct { Identity::Distinct } else { Identity::Uniqued } },

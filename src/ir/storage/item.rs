@@ -18,7 +18,7 @@ pub(crate) trait Item: Copy + Eq + Hash {
 }
 
 #[inline(always)]
-pub(super) fn hash_run<H: Hash, T: Item>((head, run): (&H, &[T])) -> u64 {
+pub(crate) fn hash_run<H: Hash, T: Item>((head, run): (&H, &[T])) -> u64 {
     let mut state = Hasher::default().build_hasher();
     head.hash(&mut state);
     T::hash_run(run, &mut state);

@@ -14,7 +14,7 @@ pub(crate) use arena::{Arena, ArenaKey, List};
 pub(crate) use column::Column;
 pub(crate) use handle::{Tag, Tags, bad_handle};
 pub(crate) use interner::Interner;
-pub(crate) use item::Item;
+pub(crate) use item::{Item, hash_run};
 pub(crate) use local_map::LocalMap;
 pub(crate) use reference::{Ref, RefKind};
 pub(crate) use store::Inline;

@@ -22,7 +22,8 @@ impl BodyReader<'_> {
         let (line, atom_rank) = (number(line & 0xffff_ffff), number(atom_rank & 0xff));
         let fields =
             [line, number(column), scope, inlined_at, number(is_implicit.into()), number(atom_group), atom_rank];
-        self.ids.scratch.location = Some(self.body.store_node(None, NodeKind::Location, false, &fields));
+        self.ids.scratch.location =
+            Some(self.ids.metadata.store(&mut self.body, None, NodeKind::Location, false, &fields));
         self.same_location(words)
     }
 

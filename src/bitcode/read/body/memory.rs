@@ -115,12 +115,28 @@ impl BodyReader<'_> {
     pub(super) fn gep(&mut self, mut words: Words<'_>) -> Result<(), Error> {
         let flag_bits = words.next()?;
         let (source, mut reached) = self.named_type(&mut words)?;
+        let (op, base) = (Op::Gep(source), self.typed(&mut words)?);
+        let flags = flags(op, flag_bits)?;
+        // With typed pointers, the general way also finds the pointee.
+        if words.is_empty() || self.ids.types.has_typed_pointers {
+            self.list(base);
+        } else {
+            let first = self.typed(&mut words)?;
+            if words.is_empty() {
+                return self.add(op, flags, [base, first], Origin::UNKNOWN);
+            }
+            let second = self.typed(&mut words)?;
+            if words.is_empty() {
+                return self.add(op, flags, [base, first, second], Origin::UNKNOWN);
+            }
+            [base, first, second].into_iter().for_each(|operand| self.list(operand));
+        }
         self.list_typed(&mut words)?;
         if self.ids.types.has_typed_pointers {
             for &index in self.ids.scratch.list.values.iter().skip(2) {
                 reached = self.ids.types.member(reached, self.body.as_u64(index).unwrap_or(0));
             }
         }
-        self.add_listed(Op::Gep(source), flags(Op::Gep(source), flag_bits)?, reached.pointer())
+        self.add_any(op, flags, &[], reached.pointer())
     }
 }

@@ -10,12 +10,15 @@ mod operands;
 mod side_blocks;
 mod terminators;
 
+pub use side_blocks::RecentAttachments;
+
 use super::stream::{Entry, Extent, Record, Stream, Words, unknown_block, unknown_record};
 use super::types::Origin;
 use super::values::Operand;
 use super::{Numbering, Reader, StoredBody, undefined};
 use crate::bitcode::codes::{block, function};
 use crate::ir::body::BodySize;
+use crate::ir::metadata::NodeBatch;
 use crate::ir::storage::Column;
 use crate::ir::{Block, BodyState, Error, Function, FunctionMut, Inst, Node, RecordKind, ensure, invalid, limits};
 
@@ -95,12 +98,15 @@ impl Reader<'_> {
             *self.ids.bodies.get(&function).ok_or_else(|| invalid!("the file has no body for the function"))?;
         let room = (stored.extent.bits() / USUAL_INST_BITS) as usize;
         let mut body = match self.module.body_state(function) {
-            BodyState::Declaration => self.module.add_body_with_room(function, BodySize::default()),
+            BodyState::Declaration => {
+                self.module.add_body_with_room(function, BodySize { insts: room, blocks: 0, pool: room })
+            }
             _ => self.module.begin_loading(function),
         };
-        body.reserve(room, 0, room);
+        body.reserve(room, 0, 0);
 
-        let Numbering { types, values, scratch, .. } = self.ids;
+        let Numbering { types, values, metadata, scratch, .. } = self.ids;
+        metadata.batch.iter_mut().for_each(NodeBatch::begin_function);
         let first_local = values.len();
         values.extend(body.view().args().zip(1..).map(|(value, position)| Operand {
             value,
@@ -132,6 +138,7 @@ impl Reader<'_> {
 
 impl BodyReader<'_> {
     /// Reads up to the next block, which it returns, or to the end.
+    #[inline(never)]
     fn read_records(
         &mut self,
         stream: &mut Stream<'_>,

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::BodyReader;
+use crate::ir::asm::{Role, check_constraints};
 use crate::ir::{AttrKind, AttrList, AttrPlace, Attribute, Constant, Error, InlineAsm, Tables, Type, Value, ensure};
 
 /// The intrinsics that need `elementtype`, each with the argument that has it.
@@ -19,18 +20,6 @@ const ELEMENT_TYPED: [(&str, usize); 10] = [
     ("llvm.arm.strex", 1),
 ];
 
-fn takes_argument(constraint: &[u8]) -> bool {
-    !matches!(constraint, [] | [b'~' | b'!', ..]) && (constraint[0] != b'=' || is_indirect(constraint))
-}
-
-fn is_indirect(constraint: &[u8]) -> bool {
-    matches!(constraint, [b'*', ..] | [b'=', b'*', ..])
-}
-
-fn constraints(asm: InlineAsm<'_>) -> impl Iterator<Item = &[u8]> {
-    asm.constraints.split(|&byte| byte == b',')
-}
-
 /// Gives `elementtype` to the arguments, of `count`, that the callee reaches memory through.
 pub fn add_element_types(
     tables: &mut Tables,
@@ -41,8 +30,9 @@ pub fn add_element_types(
 ) -> Result<AttrList, Error> {
     let mut arguments = SmallVec::<[usize; 8]>::new();
     if let Some(Constant::InlineAsm(asm)) = tables.constant(callee) {
-        let with_argument = constraints(asm).filter(|constraint| takes_argument(constraint)).enumerate();
-        arguments.extend(with_argument.filter(|(_, constraint)| is_indirect(constraint)).map(|(index, _)| index));
+        let roles = check_constraints(tables, asm.constraints, asm.ty)?;
+        let with_argument = roles.into_iter().filter(|role| role.takes_argument()).enumerate();
+        arguments.extend(with_argument.filter(|(_, role)| role.is_indirect()).map(|(index, _)| index));
     } else if let Some(intrinsic) = tables.intrinsic_of(callee) {
         arguments.extend(ELEMENT_TYPED.iter().find(|(name, _)| *name == intrinsic.name()).map(|&(_, index)| index));
     }
@@ -62,7 +52,8 @@ impl BodyReader<'_> {
     pub(super) fn name_labels_in_constraints(&mut self, ty: Type, targets: &[u64]) -> Result<Type, Error> {
         let listed = &self.ids.scratch.list;
         let Some(Constant::InlineAsm(asm)) = self.body.constant(listed.values[0]) else { return Ok(ty) };
-        if constraints(asm).any(|constraint| constraint.starts_with(b"!")) {
+        let roles = check_constraints(&self.body, asm.constraints, asm.ty)?;
+        if roles.contains(&Role::Label) {
             return Ok(ty);
         }
         let kept = (listed.values.len() - 1).saturating_sub(targets.len());
@@ -72,9 +63,9 @@ impl BodyReader<'_> {
             ensure!(address == Some(expected), "the last arguments of a callbr must be the addresses of its targets");
         }
         let mut arguments = 0;
-        let marked = constraints(asm).map(|constraint| {
-            arguments += usize::from(takes_argument(constraint));
-            [if takes_argument(constraint) && arguments > kept { &b"!"[..] } else { b"" }, constraint].concat()
+        let marked = asm.constraints.split(|&byte| byte == b',').zip(roles).map(|(constraint, role)| {
+            arguments += usize::from(role.takes_argument());
+            [if role.takes_argument() && arguments > kept { &b"!"[..] } else { b"" }, constraint].concat()
         });
         let (constraints, text, flags) = (marked.collect::<Vec<_>>().join(&b','), asm.text.to_vec(), asm.flags);
 

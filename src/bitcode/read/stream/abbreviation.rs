@@ -80,6 +80,34 @@ impl Scalar {
     }
 }
 
+impl Scalar {
+    /// Whether [`read_characters`](Self::read_characters) can read an array of it.
+    #[inline(always)]
+    pub fn is_character(&self) -> bool {
+        self.form != Form::Vbr && (6..=8).contains(&self.width)
+    }
+
+    /// Reads eight elements for each group, whether or not the array has that many. Short names then take no branch.
+    #[inline(always)]
+    pub fn read_characters(&self, mut bits: Bits<'_>, groups: &mut [[u8; 8]]) {
+        let width = self.width;
+        for group in groups {
+            let halves = bits.fixed(4 * width) | bits.fixed(4 * width) << 32;
+            let quarters = halves & spread(2 * width, 32) | (halves >> (2 * width) & spread(2 * width, 32)) << 16;
+            *group = (quarters & spread(width, 16) | (quarters >> width & spread(width, 16)) << 8).to_le_bytes();
+            if self.form == Form::Char6 {
+                *group = group.map(|code| CHAR6[usize::from(code % 64)]);
+            }
+        }
+    }
+}
+
+/// A mask of the low `width` bits of each lane of a word.
+#[inline(always)]
+const fn spread(width: u32, lane: u32) -> u64 {
+    ((1 << width) - 1) * (u64::MAX / ((1 << lane) - 1))
+}
+
 /// Abbreviations in the order of their definition.
 #[derive(Clone, Default)]
 pub struct Abbreviations {

@@ -168,6 +168,27 @@ impl<'a> Stream<'a> {
         }
     }
 
+    /// As [`next_record`](Self::next_record), where records are a number and then [`Record::text`].
+    #[inline(always)]
+    pub fn next_name(&mut self, record: &mut Record) -> Result<Option<(u32, u64)>, Error> {
+        let (mut bits, extent) = (self.bits, self.scope.extent);
+        let id = bits.fixed(extent.entry_width) as u32;
+        if let Some(([code, number], Tail::Array(element))) = self.abbreviation(id)
+            && element.is_character()
+            && let (Ok(code @ ..0x100), Ok(number), Ok(len)) =
+                (code.read(&mut bits), number.read(&mut bits), bits.vbr6())
+            && let Ok(len) = self.believable(len, &bits, element.width)
+        {
+            element.read_characters(bits, record.text_places(len));
+            let end = bits.position + len as u64 * u64::from(element.width);
+            self.place = Place { block: extent.id, bit: std::mem::replace(&mut self.bits.position, end) };
+            return Ok(Some((code as u32, number)));
+        }
+        let Some(code) = self.next_record(record)? else { return Ok(None) };
+        record.narrow(1)?;
+        Ok(Some((code, record.words().next()?)))
+    }
+
     /// Reads a block of records, and hands each to `read`, which must take all of its operands.
     pub fn each_record(
         &mut self,
@@ -182,15 +203,6 @@ impl<'a> Stream<'a> {
             words.end()?;
         }
         Ok(())
-    }
-
-    /// The length of the array in the abbreviated record that begins `offset` bits ahead, if there is one.
-    pub fn array_len_ahead(&self, offset: u64) -> Option<usize> {
-        let mut bits = Bits { position: self.bits.position + offset.min(self.remaining()), ..self.bits };
-        let id = bits.fixed(self.scope.extent.entry_width) as u32;
-        let Some(([code], Tail::Array(element))) = self.abbreviation(id) else { return None };
-        code.read(&mut bits).ok()?;
-        self.believable(bits.vbr6().ok()?, &bits, element.width).ok()
     }
 
     #[inline(always)]
