@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test binary uses a part")]
 
 pub mod old_intrinsics;
+pub mod samples;
 
 use std::ffi::OsStr;
 use std::io::Write;

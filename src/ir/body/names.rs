@@ -9,7 +9,7 @@ pub(super) struct Names {
     /// `Str::id`s of instructions, blocks and arguments.
     columns: [Column<u32>; 3],
     /// Built when a name is first asked for. Readers, whose names are known to differ, do without.
-    taken: Option<HashSet<u32>>,
+    taken: Option<Box<HashSet<u32>>>,
     last_suffix: u64,
 }
 
@@ -41,7 +41,7 @@ impl Names {
 
     fn is_taken(&mut self, name: u32) -> bool {
         let all = || self.columns.iter().flat_map(Column::cells).copied().filter(|&name| name != 0).collect();
-        self.taken.get_or_insert_with(all).contains(&name)
+        self.taken.get_or_insert_with(|| Box::new(all())).contains(&name)
     }
 
     pub(super) fn remap(&mut self, mut map: impl FnMut(u32) -> u32) {

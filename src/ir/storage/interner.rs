@@ -31,6 +31,13 @@ const FEW: u32 = 4;
 #[derive(Clone, Copy)]
 struct Entry<H> {
     head: H,
+    run: Run,
+}
+
+/// Where an entry's items are. It is packed so that a head of two bytes needs no padding.
+#[derive(Clone, Copy)]
+#[repr(C, packed(2))]
+struct Run {
     start: u32,
     len: u32,
 }
@@ -38,12 +45,12 @@ struct Entry<H> {
 impl<H: Eq> Entry<H> {
     #[inline(always)]
     fn has<T: Item>(&self, all_items: &[T], head: &H, items: &[T]) -> bool {
-        self.len as usize == items.len() && self.head == *head && T::same_run(self.content(all_items).1, items)
+        self.run.len as usize == items.len() && self.head == *head && T::same_run(self.content(all_items).1, items)
     }
 
     #[inline(always)]
     fn content<'a, T>(&'a self, items: &'a [T]) -> (&'a H, &'a [T]) {
-        (&self.head, &items[self.start as usize..self.start as usize + self.len as usize])
+        (&self.head, &items[self.run.start as usize..self.run.start as usize + self.run.len as usize])
     }
 }
 
@@ -78,8 +85,8 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     #[inline(always)]
     pub(crate) fn get_short<const N: usize>(&self, number: u32) -> Option<(&[T; N], usize)> {
         let entry = self.entries.get(number.wrapping_sub(self.first) as usize)?;
-        let items = self.items.get(entry.start as usize..)?.first_chunk()?;
-        if entry.len as usize <= N { Some((items, entry.len as usize)) } else { None }
+        let items = self.items.get(entry.run.start as usize..)?.first_chunk()?;
+        if entry.run.len as usize <= N { Some((items, entry.run.len as usize)) } else { None }
     }
 
     #[inline(always)]
@@ -178,7 +185,7 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         let start = self.items.len();
         assert!(start + items.len() <= u32::MAX as usize, "a table of the module is full");
         self.items.push_all(items);
-        Entry { head, start: start as u32, len: items.len() as u32 }
+        Entry { head, run: Run { start: start as u32, len: items.len() as u32 } }
     }
 
     fn position(&self, number: u32) -> usize {
@@ -190,9 +197,9 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     pub(crate) fn replace(&mut self, number: u32, head: H, items: &[T]) {
         let at = self.position(number);
         let old = self.entries[at];
-        self.entries[at] = if items.len() <= old.len as usize {
-            self.items[old.start as usize..][..items.len()].copy_from_slice(items);
-            Entry { head, start: old.start, len: items.len() as u32 }
+        self.entries[at] = if items.len() <= old.run.len as usize {
+            self.items[old.run.start as usize..][..items.len()].copy_from_slice(items);
+            Entry { head, run: Run { start: old.run.start, len: items.len() as u32 } }
         } else {
             self.store(head, items)
         };
@@ -201,8 +208,8 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     /// The content of an entry that is not findable, to change in place.
     pub(crate) fn get_mut(&mut self, number: u32) -> (&mut H, &mut [T]) {
         let at = self.position(number);
-        let Entry { head, start, len } = &mut self.entries[at];
-        (head, &mut self.items[*start as usize..][..*len as usize])
+        let Entry { head, run } = &mut self.entries[at];
+        (head, &mut self.items[run.start as usize..][..run.len as usize])
     }
 
     /// Lets searches find the entry, unless they find an equal one. Returns the one that they find.

@@ -302,19 +302,18 @@ impl Parser<'_> {
         }
     }
 
-    /// `#N = { ... }`. A group that is defined again grows.
+    /// `#N = { ... }`. As in LLVM, of two with one number the later counts.
     pub(super) fn attribute_group(&mut self, at: usize) -> Parsed {
         let number = (self.scan.peek() == b'#').then(|| self.scan.number_after_sigil()).flatten();
         let number = number.ok_or_else(|| self.scan.expected("a group's number such as `#0`"))?;
         self.scan.expect(b'=')?;
         self.scan.expect(b'{')?;
-        let added = self.listed_function_attributes(Setting::Group, &mut GroupNumbers::new())?;
+        let set = self.listed_function_attributes(Setting::Group, &mut GroupNumbers::new())?;
         if !self.scan.eat(b'}') {
             return Err(self.scan.expected("an attribute or `}`"));
         }
-        let group = self.attributes.defined.entry(number).or_insert(AttrSet::EMPTY);
-        *group = merged(&mut self.module, *group, added);
-        require!(*group != AttrSet::EMPTY, at, "an attribute group cannot be empty");
+        require!(set != AttrSet::EMPTY, at, "an attribute group cannot be empty");
+        self.attributes.defined.insert(number, set);
         Ok(())
     }
 

@@ -14,6 +14,13 @@ type Values = SmallVec<[Value; 8]>;
 /// Instructions that older versions of LLVM also had as constant expressions.
 const RETIRED_EXPRESSIONS: [&str; 6] = ["icmp", "fcmp", "select", "fneg", "extractvalue", "insertvalue"];
 
+/// What comes before the operands of a constant expression.
+struct ExpressionHead {
+    op: Op,
+    flags: Flags,
+    bounds: Option<Box<[Integer; 2]>>,
+}
+
 impl Parser<'_> {
     pub(super) fn typed_constant(&mut self) -> Parsed<Value> {
         let ty = self.ty()?;
@@ -55,7 +62,9 @@ impl Parser<'_> {
             return self.scan.integer()?.constant(&mut self.module, ty).at(at);
         };
         let bits = match ty.float_kind() {
-            Some(kind) => literal.bits_as(kind).ok_or_else(|| fault!(at, "this number is not exactly a {kind}"))?,
+            Some(kind) => {
+                literal.bits_as(kind).map_err(|cause| fault!(at, "this is not a constant of type {kind}: {cause}"))?
+            }
             None => 0,
         };
         self.module.try_constant(ty, Constant::Float(bits)).at(at)
@@ -74,8 +83,8 @@ impl Parser<'_> {
             _ => return self.nested(|parser| parser.compound_constant(ty)),
         };
         require!(suits, at, "`{}` cannot have type {}", word.escape_ascii(), self.module.show_type(ty));
-        let is_opaque = matches!(self.module.type_kind(ty), TypeKind::Struct(StructType { opaque: true, .. }));
-        require!(!is_opaque, at, "no constant can have the opaque type {}", self.module.show_type(ty));
+        self.check_value_type(ty, at)?;
+
         self.scan.advance(word.len());
         self.module.try_constant(ty, constant).at(at)
     }
@@ -90,6 +99,7 @@ impl Parser<'_> {
 
     fn aggregate(&mut self, ty: Type) -> Parsed<Value> {
         let at = self.scan.at();
+        self.check_value_type(ty, at)?;
         let packed = self.sees_struct_body() && self.scan.eat(b'<');
         let (close, suits) = match self.scan.peek() {
             b'[' => (b']', ty.is_array()),
@@ -157,7 +167,27 @@ impl Parser<'_> {
 
     /// Reads an operation on constants, which has its own type, and folds it as LLVM does.
     pub(super) fn constant_expression(&mut self) -> Parsed<Value> {
+        let at = self.scan.at();
+        let ExpressionHead { mut op, flags, bounds } = self.expression_head()?;
+        let operands = match &mut op {
+            Op::Cast(_, to) => self.cast_operand(to)?,
+            _ => self.typed_constants(b')')?,
+        };
+        let in_range = bounds.map(|bounds| self.in_range(&bounds, &operands, at)).transpose()?;
+        self.module.try_const_expr(ConstExpr { op, flags, operands: &operands, in_range }).at(at)
+    }
+
+    /// `T value to T)`
+    fn cast_operand(&mut self, to: &mut Type) -> Parsed<Values> {
+        let operand = self.typed_constant()?;
+        self.scan.expect_word("to")?;
+        *to = self.ty()?;
+        self.scan.expect(b')').map(|()| Values::from_slice(&[operand]))
+    }
+
+    fn expression_head(&mut self) -> Parsed<ExpressionHead> {
         let (at, word) = (self.scan.at(), self.scan.peek_word());
+
         let op = match word {
             b"getelementptr" => Some(Op::Gep(Type::VOID)),
             b"extractelement" => Some(Op::ExtractElement),
@@ -180,18 +210,7 @@ impl Parser<'_> {
             *source = self.ty()?;
             self.scan.expect(b',')?;
         }
-        let operands = match &mut op {
-            Op::Cast(_, to) => {
-                let operand = self.typed_constant()?;
-                self.scan.expect_word("to")?;
-                *to = self.ty()?;
-                self.scan.expect(b')')?;
-                Values::from_slice(&[operand])
-            }
-            _ => self.typed_constants(b')')?,
-        };
-        let in_range = bounds.map(|bounds| self.in_range(&bounds, &operands, at)).transpose()?;
-        self.module.try_const_expr(ConstExpr { op, flags, operands: &operands, in_range }).at(at)
+        Ok(ExpressionHead { op, flags, bounds: bounds.map(Box::new) })
     }
 
     pub(super) fn integer_pair(&mut self) -> Parsed<[Integer; 2]> {

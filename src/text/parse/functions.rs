@@ -134,7 +134,7 @@ impl Parser<'_> {
         let (mut types, mut sets, mut names) = (Types::new(), SmallVec::<[AttrSet; 16]>::new(), ParamNames::new());
         let variadic = self.parameter_list(|parser| {
             let at = parser.scan.at();
-            types.push(parser.ty()?);
+            types.push(parser.value_type()?);
             sets.push(parser.value_attributes(AttrPlaces::PARAM)?);
             names.push(((parser.scan.peek() == b'%').then(|| parser.name()).transpose()?, at));
             Ok(())

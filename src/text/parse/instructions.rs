@@ -18,7 +18,7 @@ pub(super) struct Draft {
     pub types: Vec<Type>,
     pub flags: Flags,
     pub groups: GroupNumbers,
-    /// The type of its result, if its rule cannot be applied until a type is defined. The verifier applies it then.
+    /// The type of an `alloca`, if its rule cannot be applied until a type is defined. The verifier applies it then.
     pub unchecked_result: Option<Type>,
     pub has_node_operand: bool,
     cases: HashSet<Value>,
@@ -75,7 +75,8 @@ impl Parser<'_> {
     #[inline(never)]
     fn add_instruction(&mut self, head: &Head, read: impl FnOnce(&mut Self) -> Parsed<Op>) -> Parsed<bool> {
         let op = read(self)?;
-        let ty = match self.draft.unchecked_result.take() {
+        let unchecked = if let Op::Alloca(_) = op { self.draft.unchecked_result.take() } else { None };
+        let ty = match unchecked {
             Some(ty) => ty,
             None => {
                 let Draft { values, types, flags, .. } = &self.draft;
@@ -298,7 +299,7 @@ impl Parser<'_> {
             b"va_arg" => {
                 self.typed_operand()?;
                 self.scan.expect(b',')?;
-                Op::VaArg(self.ty()?)
+                Op::VaArg(self.value_type()?)
             }
             b"fence" => self.fence()?,
             b"cmpxchg" => self.compare_exchange()?,
@@ -360,7 +361,7 @@ impl Parser<'_> {
     #[inline(always)]
     fn phi(&mut self) -> Parsed<Op> {
         self.draft.flags = self.flags(Op::Phi(Type::VOID));
-        let ty = self.ty()?;
+        let ty = self.value_type()?;
         let mut more = self.scan.peek() == b'[';
         while more {
             self.scan.expect(b'[')?;

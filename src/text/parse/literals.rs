@@ -32,15 +32,17 @@ pub(super) struct FloatLiteral {
 
 impl FloatLiteral {
     /// Its bits in a format that holds it exactly. Only a `double` converts, and only to a narrower format.
-    pub(super) fn bits_as(self, kind: FloatKind) -> Option<u128> {
-        match (self.kind, kind) {
+    pub(super) fn bits_as(self, kind: FloatKind) -> Result<u128, &'static str> {
+        let exact = match (self.kind, kind) {
             (FloatKind::X86Fp80, FloatKind::X86Fp80) => Some(X87DoubleExtended::from_bits(self.bits).to_bits()),
             _ if self.kind == kind => Some(self.bits),
             (FloatKind::Double, FloatKind::Float) => narrow::<Single>(self.bits),
             (FloatKind::Double, FloatKind::Half) => narrow::<Half>(self.bits),
             (FloatKind::Double, FloatKind::BFloat) => narrow::<BFloat>(self.bits),
-            _ => None,
-        }
+            (FloatKind::Double, _) => return Err("the wide formats are written 0xK, 0xL or 0xM, and their bits"),
+            _ => return Err("the letter after 0x is that of another format"),
+        };
+        exact.ok_or("it would have to be rounded")
     }
 }
 

@@ -159,7 +159,7 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn await_local(&mut self, name: Name, ty: Type, at: usize) -> Parsed<Value> {
-        require!(ty.is_first_class(), at, "no value can have type {}", self.module.show_type(ty));
+        self.check_value_type(ty, at)?;
         let mut body = self.body();
         check_room(&body, at)?;
         let value = if ty == Type::LABEL { body.reserve_block().into() } else { body.reserve_inst(ty).into() };

@@ -1,9 +1,8 @@
 //! Instructions that reach memory or compute addresses.
 
+use super::error::Locate;
 use super::{Parsed, Parser};
 use crate::ir::{Access, AddressSpace, Align, Alloca, AtomicOrdering, CmpXchg, Op, RmwOp, SyncScope, Type};
-
-use super::error::Locate;
 
 impl Parser<'_> {
     /// Reads `, align N`, if that is next.
@@ -17,14 +16,6 @@ impl Parser<'_> {
         }
         self.scan.expect_word("align")?;
         self.alignment().map(Some)
-    }
-
-    /// With an alignment given, LLVM does not need the size of a type that is defined further down.
-    #[inline(always)]
-    fn allow_late_type(&mut self, ty: Type, result: Type) {
-        if ty.is_aggregate() && self.types.any_awaited() && !self.module.is_sized(ty) {
-            self.draft.unchecked_result = Some(result);
-        }
     }
 
     #[inline(always)]
@@ -52,9 +43,13 @@ impl Parser<'_> {
         }
         let align = match align {
             Some(align) => {
-                self.allow_late_type(ty, Type::pointer(address_space));
+                // With an alignment given, LLVM does not need the size of a type that is defined further down.
+                if ty.is_aggregate() && self.types.any_awaited() && !self.module.is_sized(ty) {
+                    self.draft.unchecked_result = Some(Type::pointer(address_space));
+                }
                 align
             }
+
             None if self.module.is_sized(ty) => self.module.preferred_align(ty),
             None => Align::ONE,
         };
@@ -70,17 +65,14 @@ impl Parser<'_> {
         }
     }
 
-    /// What follows the operands of a `load` or `store` of a `ty`, whose own type is `result`.
+    /// What follows the operands of a `load` or `store` of a `ty`.
     #[inline(always)]
-    fn access(&mut self, (atomic, volatile): (bool, bool), ty: Type, result: Type) -> Parsed<Access> {
+    fn access(&mut self, (atomic, volatile): (bool, bool), ty: Type) -> Parsed<Access> {
         let at = self.scan.at();
         let (scope, ordering) =
             if atomic { (self.sync_scope()?, Some(self.ordering()?)) } else { (SyncScope::SYSTEM, None) };
         let align = match self.comma_align()? {
-            Some(align) => {
-                self.allow_late_type(ty, result);
-                align
-            }
+            Some(align) => align,
             None => {
                 require!(!atomic, at, "an atomic load or store needs an `align`");
                 self.module.default_align(ty)
@@ -95,14 +87,14 @@ impl Parser<'_> {
         let ty = self.ty()?;
         self.scan.expect(b',')?;
         self.typed_operand()?;
-        Ok(Op::Load(ty, self.access(manner, ty, ty)?))
+        Ok(Op::Load(ty, self.access(manner, ty)?))
     }
 
     #[inline(always)]
     pub(super) fn store(&mut self) -> Parsed<Op> {
         let manner = self.atomic_and_volatile();
         self.typed_operands(2)?;
-        Ok(Op::Store(self.access(manner, self.draft.types[0], Type::VOID)?))
+        Ok(Op::Store(self.access(manner, self.draft.types[0])?))
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Metadata: numbered and inline nodes, attachments, operands and debug records.
 
 use super::calls::DebugForm;
-use super::error::Locate;
+
 use super::numbered::Numbered;
 use super::{Parsed, Parser, Scanner};
 use crate::ir::storage::{Ref, RefKind};
@@ -17,7 +17,7 @@ pub(super) struct Nodes {
     awaited: usize,
     has_room: bool,
     /// The fields of the nodes being read, the innermost last.
-    pub fields: Vec<Metadata>,
+    pub fields: Vec<Ref>,
     /// Instructions that have a node as an operand.
     pub users: Vec<(Function, Inst)>,
 }
@@ -60,7 +60,7 @@ impl Parser<'_> {
     }
 
     /// Reads a node, by its number or written in place.
-    #[inline(always)]
+    #[inline]
     pub(super) fn node(&mut self) -> Parsed<Node> {
         self.eat_numbered_node().map_or_else(|| self.inline_node(), Ok)
     }
@@ -84,9 +84,9 @@ impl Parser<'_> {
         }
         let first = self.nodes.fields.len();
         let kind = self.nested(|parser| parser.node_content(false))?;
-        let node = self.module.try_node(kind, false, &self.nodes.fields[first..]).at(at);
+        let node = self.module.store_node(None, kind, false, &self.nodes.fields[first..]);
         self.nodes.fields.truncate(first);
-        node
+        Ok(node)
     }
 
     /// Reads `!{...}` or `!DIKind(...)`, and adds its fields to those being read.
@@ -104,11 +104,11 @@ impl Parser<'_> {
     /// Reads `{...}`, and adds what it holds to the fields being read.
     pub(super) fn operand_fields(&mut self) -> Parsed {
         self.scan.expect(b'{')?;
-        self.list(b'}', |parser| parser.field().map(|field| parser.nodes.fields.push(field)))
+        self.list(b'}', |parser| parser.field().map(|field| parser.nodes.fields.push(field.raw)))
     }
 
     /// Reads `null`, or metadata that belongs to no function.
-    #[inline(always)]
+    #[inline]
     pub(super) fn field(&mut self) -> Parsed<Metadata> {
         self.eat_numbered_node().map_or_else(|| self.other_field(), |node| Ok(node.into()))
     }
@@ -280,14 +280,14 @@ impl Parser<'_> {
         let distinct = self.scan.eat_word("distinct");
         self.nodes.fields.clear();
         let kind = self.node_content(distinct)?;
-        let Some(node) = self.find_node(number) else {
-            let node = self.module.try_node(kind, distinct, &self.nodes.fields).at(at)?;
-            self.nodes.by_number.set(number, node.raw);
-            return Ok(());
-        };
-        require!(self.module.node(node).is_reserved(), at, "!{number} is defined twice");
-        self.nodes.awaited -= 1;
-        self.module.try_define_node(node, kind, distinct, &self.nodes.fields).at(at)
+        let reserved = self.find_node(number);
+        require!(reserved.is_none_or(|node| self.module.node(node).is_reserved()), at, "!{number} is defined twice");
+        let node = self.module.store_node(reserved.map(|node| node.raw), kind, distinct, &self.nodes.fields);
+        match reserved {
+            Some(_) => self.nodes.awaited -= 1,
+            None => self.nodes.by_number.set(number, node.raw),
+        }
+        Ok(())
     }
 
     pub(super) fn check_nodes_defined(&self) -> Parsed {

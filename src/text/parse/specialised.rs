@@ -4,8 +4,9 @@ use num_bigint::Sign;
 
 use super::error::Locate;
 use super::literals::Integer;
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, Scanner};
 use crate::ir::dwarf::{self, Names};
+use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{DebugFlags, Field, FieldSpec, FieldType, Metadata, NodeKind, SubprogramFlags, Type};
 
 /// The node being read.
@@ -21,6 +22,15 @@ struct Draft {
     old_flags: SubprogramFlags,
     /// An enumerator's value, whose width depends on a field that may follow it.
     enumerated: Option<Integer>,
+}
+
+/// What a field's name turned out to be.
+enum Label {
+    Position(usize),
+    /// The `operands` of a `GenericDINode`.
+    Operands,
+    /// One of those that `spFlags` replaced. Its value has been read too.
+    OldFlag,
 }
 
 /// The fields that the schema does not have, with their kind of node.
@@ -64,6 +74,11 @@ static NOT_NULL_IF_MISSING: [u64; NodeKind::ALL.len()] = {
     masks
 };
 
+const LOCATION_FIELDS: usize = NodeKind::Location.fields().len();
+
+/// LLVM keeps a location's `atomRank` and `atomGroup` in one 64-bit word.
+const ATOM_RANK_BITS: u32 = 3;
+
 impl Draft {
     fn has(&self, field: Field) -> bool {
         self.kind.position(field).is_some_and(|position| self.given >> position & 1 != 0)
@@ -85,9 +100,12 @@ impl Parser<'_> {
     /// Reads `!DIKind(...)`, and adds its fields to those being read.
     pub(super) fn specialised_node(&mut self, distinct: bool) -> Parsed<NodeKind> {
         let before = self.scan;
-        if self.scan.eat_text("!DILocation(") {
-            return self.location(before.at()).map(|()| NodeKind::Location);
+        if let Some(fields) = self.eat_usual_location() {
+            self.nodes.fields.extend_from_slice(&fields);
+            return Ok(NodeKind::Location);
         }
+        self.scan = before;
+
         self.scan.advance(1);
         require!(
             !self.scan.sees_word("DIArgList"),
@@ -100,63 +118,77 @@ impl Parser<'_> {
         if kind == NodeKind::Expression {
             self.list(b')', Self::expression_element)?;
         } else {
-            let draft = self.new_draft(kind);
-            self.named_fields(draft, distinct, before.at())?;
+            self.named_fields(kind, distinct, before.at())?;
         }
         Ok(kind)
     }
 
-    #[inline(always)]
-    fn new_draft(&mut self, kind: NodeKind) -> Draft {
-        let first = self.nodes.fields.len();
-        self.nodes.fields.extend(kind.fields().iter().map(|_| Metadata::NULL));
-        Draft { kind, first, given: 0, next: 0, old_flags: SubprogramFlags::DEFINITION, enumerated: None }
-    }
-
-    /// Half of all nodes are locations, so the fields that they usually have are tried in a straight line.
-    #[inline(always)]
-    fn location(&mut self, at: usize) -> Parsed {
-        let mut draft = self.new_draft(NodeKind::Location);
-        let specs: [FieldSpec; 4] = const { *NodeKind::Location.fields().first_chunk().expect("it has more") };
-        if self.scan.eat_text("line: ") {
-            self.field_at(0, &specs[0], &mut draft)?;
-            if self.scan.eat_text(", column: ") {
-                self.field_at(1, &specs[1], &mut draft)?;
-            }
-            if self.scan.eat_text(", scope: ") {
-                self.field_at(2, &specs[2], &mut draft)?;
-                if self.scan.eat_text(", inlinedAt: ") {
-                    self.field_at(3, &specs[3], &mut draft)?;
-                }
-                if self.scan.eat(b')') {
-                    return Ok(());
-                }
-            }
-        }
-        self.named_fields(draft, false, at)
-    }
-
-    /// Reads the remaining fields, and the closing parenthesis.
+    /// Half of all nodes are locations, so the way that compilers write them is tried first, in a straight line.
+    /// `None` leaves the cursor anywhere.
     #[inline(never)]
-    fn named_fields(&mut self, mut draft: Draft, distinct: bool, at: usize) -> Parsed {
-        let (kind, specs) = (draft.kind, draft.kind.fields());
-        let mut more = if draft.given == 0 { self.scan.peek() != b')' } else { self.scan.eat(b',') };
+    fn eat_usual_location(&mut self) -> Option<[Ref; LOCATION_FIELDS]> {
+        let mut fields = [Ref::NONE; LOCATION_FIELDS];
+        let [line, column, scope, inlined_at, _, atom_group, atom_rank] = &mut fields;
+        let number = |scan: &mut Scanner<'_>, limit: u32| {
+            Some(Ref::new(RefKind::Number, scan.eat_small_unsigned().filter(|&it| it < limit.into())? as u32))
+        };
+        if !self.scan.eat_text("!DILocation(line: ") {
+            return None;
+        }
+        *line = number(&mut self.scan, Ref::PAYLOAD_LIMIT)?;
+        if self.scan.eat_text(", column: ") {
+            *column = number(&mut self.scan, 1 << u16::BITS)?;
+        }
+        if !self.scan.eat_text(", scope: ") {
+            return None;
+        }
+        *scope = self.eat_numbered_node()?.raw;
+        if self.scan.eat_text(", inlinedAt: ") {
+            *inlined_at = self.eat_numbered_node()?.raw;
+        }
+        if self.scan.eat_text(", atomGroup: ") {
+            *atom_group = number(&mut self.scan, Ref::PAYLOAD_LIMIT)?;
+        }
+        if self.scan.eat_text(", atomRank: ") {
+            *atom_rank = number(&mut self.scan, 1 << ATOM_RANK_BITS)?;
+        }
+        self.scan.eat(b')').then_some(fields)
+    }
+
+    /// Nodes nest through here, so all that does not recurse is in other functions, to keep its frame small.
+    #[inline(never)]
+    fn named_fields(&mut self, kind: NodeKind, distinct: bool, at: usize) -> Parsed {
+        let (first, specs) = (self.nodes.fields.len(), kind.fields());
+        self.nodes.fields.resize(first + specs.len(), Ref::NONE);
+        let old_flags = SubprogramFlags::DEFINITION;
+        let mut draft = Draft { kind, first, given: 0, next: 0, old_flags, enumerated: None };
+        let mut more = self.scan.peek() != b')';
+
         while more {
-            match self.eat_later_label(specs, draft.next) {
-                Some(position) => self.field_at(position, &specs[position], &mut draft)?,
-                None => self.any_field(&mut draft)?,
+            match self.field_label(&mut draft)? {
+                Label::Position(position) => self.field_at(position, &specs[position], &mut draft)?,
+                Label::Operands => self.operand_fields()?,
+                Label::OldFlag => {}
             }
+
             more = self.scan.eat(b',');
         }
-        let end = self.scan.at();
+        self.close_node(&draft, distinct, at)
+    }
+
+    /// Reads the closing parenthesis, and fills in the fields that were left out.
+    #[inline]
+    fn close_node(&mut self, draft: &Draft, distinct: bool, at: usize) -> Parsed {
+        let (kind, specs, end) = (draft.kind, draft.kind.fields(), self.scan.at());
         self.scan.expect_end_of_list(b')')?;
+
         let mut missing = NOT_NULL_IF_MISSING[kind as usize] & !draft.given;
         while let Some(spec) = specs.get(missing.trailing_zeros() as usize) {
             require!(!spec.required, end, "{kind} needs the field `{}`", spec.field);
-            self.set_field_number(&draft, spec.field, spec.default);
+            self.set_field_number(draft, spec.field, spec.default);
             missing &= missing - 1;
         }
-        self.settle_fields(&draft, distinct, at)
+        self.settle_fields(draft, distinct, at)
     }
 
     /// Passes `name:` and returns its position, if that is from `first` on, as in all that LLVM prints.
@@ -178,12 +210,20 @@ impl Parser<'_> {
         } else {
             self.scan.u64()?
         };
-        self.nodes.fields.push(self.module.md_number(number));
+        self.nodes.fields.push(self.module.md_number(number).raw);
         Ok(())
     }
 
+    #[inline]
+    fn field_label(&mut self, draft: &mut Draft) -> Parsed<Label> {
+        match self.eat_later_label(draft.kind.fields(), draft.next) {
+            Some(position) => Ok(Label::Position(position)),
+            None => self.any_label(draft),
+        }
+    }
+
     #[inline(never)]
-    fn any_field(&mut self, draft: &mut Draft) -> Parsed {
+    fn any_label(&mut self, draft: &mut Draft) -> Parsed<Label> {
         let (at, name) = (self.scan.at(), self.scan.peek_word());
         if self.scan.peek_ahead(name.len()) != b':' {
             return Err(self.scan.expected("a field such as `name:`"));
@@ -192,24 +232,46 @@ impl Parser<'_> {
         let Some(position) = Field::from_keyword(name).and_then(|field| draft.kind.position(field)) else {
             return self.extra_field(draft, name, at);
         };
-        draft.note_given(position, name, at)?;
-        self.field_at(position, &draft.kind.fields()[position], draft)
+        draft.note_given(position, name, at).map(|()| Label::Position(position))
     }
 
     /// Reads the value of a field that has not been given yet.
     #[inline(always)]
     fn field_at(&mut self, position: usize, spec: &FieldSpec, draft: &mut Draft) -> Parsed {
         let at = self.scan.at();
-        let value = match spec.ty {
-            FieldType::Unsigned(most) => self.module.md_number(self.scan.unsigned_up_to(most)?),
-            FieldType::Node => self.field()?,
-            _ => self.rarer_field_value(spec, draft)?,
+        let value = match self.eat_literal_field(spec, draft)? {
+            Some(literal) => literal,
+            None => self
+                .field()
+                .map(|field| if matches!(spec.ty, FieldType::Size) { self.plain_size(field) } else { field })?,
         };
+
         require!(!(spec.never_null && value.is_null()), at, "field `{}` cannot be null or empty", spec.field);
-        self.nodes.fields[draft.first + position] = value;
+        self.nodes.fields[draft.first + position] = value.raw;
         draft.given |= 1 << position;
         draft.next = draft.next.max(position + 1);
         Ok(())
+    }
+
+    /// Passes a field's value, unless that is metadata.
+    #[inline]
+    fn eat_literal_field(&mut self, spec: &FieldSpec, draft: &mut Draft) -> Parsed<Option<Metadata>> {
+        let most = match spec.ty {
+            FieldType::Node => return Ok(None),
+            FieldType::Size | FieldType::Bound | FieldType::ExpressionBound if !self.scan.sees_integer() => {
+                return Ok(None);
+            }
+            FieldType::Unsigned(most) => most,
+            FieldType::Size => u64::MAX,
+            _ => return self.rarer_field_value(spec, draft).map(Some),
+        };
+        Ok(Some(self.module.md_number(self.scan.unsigned_up_to(most)?)))
+    }
+
+    /// A size that is written `i64 N` is the number N.
+    fn plain_size(&mut self, size: Metadata) -> Metadata {
+        let constant = size.as_value().filter(|&value| self.module.type_of(value) == Type::I64);
+        constant.and_then(|value| self.module.as_u64(value)).map_or(size, |number| self.module.md_number(number))
     }
 
     #[inline(never)]
@@ -227,14 +289,7 @@ impl Parser<'_> {
             FieldType::SubprogramFlags => {
                 self.flag_set(|word| SubprogramFlags::from_keyword(word).map(|it| it.bits()))?.into()
             }
-            FieldType::Size if self.scan.sees_integer() => self.scan.u64()?,
-            FieldType::Size => {
-                let size = self.field()?;
-                let number = size.as_value().filter(|&value| self.module.type_of(value) == Type::I64);
-                let Some(number) = number.and_then(|value| self.module.as_u64(value)) else { return Ok(size) };
-                number
-            }
-            FieldType::Bound | FieldType::ExpressionBound if self.scan.sees_integer() => {
+            FieldType::Bound | FieldType::ExpressionBound => {
                 // A count of -1 means that it is not known.
                 let is_count = spec.field == Field::Count && draft.kind == NodeKind::Subrange;
                 let bound = self.scan.signed_within(if is_count { -1 } else { i64::MIN }, i64::MAX)?;
@@ -259,7 +314,7 @@ impl Parser<'_> {
                 let is_none = spec.field == Field::DwarfAddressSpace && number == u32::MAX.into();
                 return Ok((!is_none).then(|| self.module.const_int(Type::I32, number as i64)).into());
             }
-            _ => return self.field(),
+            FieldType::Unsigned(_) | FieldType::Node | FieldType::Size => unreachable!("the caller reads these"),
         };
         Ok(self.module.md_number(number))
     }
@@ -295,7 +350,7 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn extra_field(&mut self, draft: &mut Draft, name: &[u8], at: usize) -> Parsed {
+    fn extra_field(&mut self, draft: &mut Draft, name: &[u8], at: usize) -> Parsed<Label> {
         let index = EXTRA_FIELDS.iter().position(|&(kind, extra)| kind == draft.kind && extra.as_bytes() == name);
         let index = index.ok_or_else(|| fault!(at, "{} has no field `{}`", draft.kind, name.escape_ascii()))?;
         draft.note_given(u64::BITS as usize - 1 - index, name, at)?;
@@ -308,17 +363,19 @@ impl Parser<'_> {
                     self.named_number(&dwarf::VIRTUALITIES, dwarf::DW_VIRTUALITY_pure_virtual, "virtuality")?;
                 draft.old_flags |= SubprogramFlags::from_bits_retain(number as u32);
             }
-            _ => self.operand_fields()?,
+            _ => return Ok(Label::Operands),
         }
-        Ok(())
+        Ok(Label::OldFlag)
     }
 
     fn field_number(&self, draft: &Draft, field: Field) -> u64 {
-        self.module.as_number(self.nodes.fields[draft.place(field)]).unwrap_or(0)
+        self.module
+            .as_number(Metadata::from_ref(self.nodes.fields[draft.place(field)], self.module.tags()))
+            .unwrap_or(0)
     }
 
     fn set_field_number(&mut self, draft: &Draft, field: Field, number: u64) {
-        self.nodes.fields[draft.place(field)] = self.module.md_number(number);
+        self.nodes.fields[draft.place(field)] = self.module.md_number(number).raw;
     }
 
     /// Applies the rules that span several fields.
@@ -326,10 +383,12 @@ impl Parser<'_> {
     fn settle_fields(&mut self, draft: &Draft, distinct: bool, at: usize) -> Parsed {
         match draft.kind {
             NodeKind::Location if draft.has(Field::AtomGroup) || draft.has(Field::AtomRank) => {
-                // LLVM keeps the two in one word.
-                self.set_field_number(draft, Field::AtomGroup, self.field_number(draft, Field::AtomGroup) << 3 >> 3);
-                self.set_field_number(draft, Field::AtomRank, self.field_number(draft, Field::AtomRank) & 7);
+                for (field, bits) in [(Field::AtomGroup, u64::BITS - ATOM_RANK_BITS), (Field::AtomRank, ATOM_RANK_BITS)]
+                {
+                    self.set_field_number(draft, field, self.field_number(draft, field) & ((1 << bits) - 1));
+                }
             }
+
             NodeKind::Subprogram => {
                 if !draft.has(Field::SpFlags) {
                     self.set_field_number(draft, Field::SpFlags, draft.old_flags.bits().into());
@@ -346,7 +405,8 @@ impl Parser<'_> {
                 let sign = value.value.sign();
                 require!(!is_unsigned || sign != Sign::Minus, at, "an unsigned enumerator cannot be negative");
                 let needs_sign_bit = !is_unsigned && sign == Sign::Plus;
-                self.nodes.fields[draft.place(Field::Value)] = self.integer_field(value, needs_sign_bit.into(), at)?;
+                self.nodes.fields[draft.place(Field::Value)] =
+                    self.integer_field(value, needs_sign_bit.into(), at)?.raw;
             }
             NodeKind::File => {
                 let agree = draft.has(Field::ChecksumKind) == draft.has(Field::Checksum);

@@ -7,13 +7,27 @@ impl Parser<'_> {
     pub(super) fn summary_entry(&mut self) -> Parsed {
         self.summary_reference()?;
         self.scan.expect(b'=')?;
-        let is_number = self.scan.keyword("a kind of summary such as `gv`", |word| match word {
-            b"flags" | b"blockcount" => Some(true),
-            b"gv" | b"module" | b"typeid" | b"typeidCompatibleVTable" => Some(false),
-            _ => None,
-        })?;
+        let kind = self.scan.peek_word();
+        if !matches!(kind, b"gv" | b"module" | b"typeid" | b"typeidCompatibleVTable" | b"flags" | b"blockcount") {
+            return Err(self.scan.expected("a kind of summary such as `gv`"));
+        }
+        self.scan.advance(kind.len());
         self.scan.expect(b':')?;
-        if is_number { self.scan.u64().map(drop) } else { self.summary_list() }
+        match kind {
+            b"flags" | b"blockcount" => self.scan.u64().map(drop),
+            b"gv" => self.check_summarised_global().and_then(|()| self.summary_list()),
+            _ => self.summary_list(),
+        }
+    }
+
+    /// `(name: "x"` must be of a global that has been mentioned.
+    fn check_summarised_global(&self) -> Parsed {
+        let mut ahead = self.scan;
+        if ahead.eat(b'(') && ahead.eat_word("name") && ahead.eat(b':') {
+            let (at, name) = (ahead.at(), ahead.string()?);
+            require!(self.module.find_global(&name).is_some(), at, "there is no @{} to summarise", name.escape_ascii());
+        }
+        Ok(())
     }
 
     fn summary_reference(&mut self) -> Parsed {

@@ -6,7 +6,7 @@ use super::error::Locate;
 use super::scan::ends_type;
 use super::{Name, Parsed, Parser};
 use crate::ir::storage::HashMap;
-use crate::ir::{AddressSpace, FloatKind, Lanes, TargetType, Type, limits};
+use crate::ir::{AddressSpace, FloatKind, Lanes, TargetType, Type, TypeKind, limits};
 
 #[derive(Default)]
 pub(super) struct NamedTypes {
@@ -41,6 +41,22 @@ impl Parser<'_> {
             Some(ty) => Ok(ty),
             None => self.any_type(),
         }
+    }
+
+    /// Reads a type that a value can have.
+    #[inline]
+    pub(super) fn value_type(&mut self) -> Parsed<Type> {
+        let (at, ty) = (self.scan.at(), self.ty()?);
+        self.check_value_type(ty, at).map(|()| ty)
+    }
+
+    /// As in LLVM, a struct must have its body before a value of it is mentioned.
+    #[inline]
+    pub(super) fn check_value_type(&self, ty: Type, at: usize) -> Parsed {
+        let is_opaque = ty.is_struct() && matches!(self.module.type_kind(ty), TypeKind::Struct(body) if body.opaque);
+        require!(!is_opaque, at, "no value can have type {}, which has no body here", self.module.show_type(ty));
+        require!(ty.is_first_class(), at, "no value can have type {}", self.module.show_type(ty));
+        Ok(())
     }
 
     /// Passes `ptr` or a usual integer type, unless what follows could continue the type.
@@ -205,7 +221,7 @@ impl Parser<'_> {
 
     fn function_type(&mut self, result: Type, at: usize) -> Parsed<Type> {
         let mut params = Types::new();
-        let variadic = self.parameter_list(|parser| parser.ty().map(|param| params.push(param)))?;
+        let variadic = self.parameter_list(|parser| parser.value_type().map(|param| params.push(param)))?;
         self.module.try_function_type(&params, result, variadic).at(at)
     }
 
