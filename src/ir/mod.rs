@@ -40,7 +40,8 @@ pub use attribute::{
     FloatClass, MemoryEffects, MemoryLocation, ModRef,
 };
 pub use body::{
-    Assignment, Bundle, DebugRecord, FunctionMut, FunctionRef, InstRef, Operands, Position, Record, RecordKind, Use,
+    Assignment, Bundle, DebugRecord, FunctionMut, FunctionRef, InstRef, Operands, Position, Record, RecordKind,
+    Snippet, Use,
 };
 pub use constant::{AsmFlags, ConstExpr, Constant, InlineAsm};
 pub use convention::CallingConvention;

@@ -6,6 +6,7 @@ mod names;
 mod operands;
 mod records;
 mod remap;
+mod snippet;
 mod use_lists;
 mod uses;
 mod view;
@@ -19,6 +20,7 @@ pub use operands::Operands;
 pub use records::{Assignment, DebugRecord, Record, RecordKind};
 pub(crate) use remap::Remap;
 use smallvec::SmallVec;
+pub use snippet::Snippet;
 pub use uses::Use;
 pub use view::{Bundle, FunctionRef, InstRef};
 

@@ -19,6 +19,7 @@
 //! The pass first plans every function without changing it, which finds all errors and how much room each needs. It
 //! then declares what the plans share, rewrites the bodies, and ends with the globals.
 
+mod calls;
 mod frame;
 mod funclets;
 mod globals;
@@ -30,6 +31,7 @@ mod rewrite;
 mod runtime;
 mod target;
 
+use calls::Traits;
 pub use options::{Functions, Options, UseAfterReturn};
 use plan::{Plan, Planner};
 pub use report::{Construct, Error, Report};
@@ -91,20 +93,19 @@ struct Context<'a> {
     target: Target,
     /// Whether another library may replace what is not `dso_local`.
     semantic_interposition: bool,
-    /// By [`Function::index`]: whether calls of it need `nobuiltin` to reach the runtime's interceptor.
-    expandable: Vec<bool>,
+    /// By [`Function::index`].
+    callees: Vec<Traits>,
 }
 
 impl<'a> Context<'a> {
     fn new(module: &Module, options: &'a Options) -> Result<Self, Error> {
-        let (mut expandable, triple) = (vec![false; module.global_bound()], module.target());
-        for function in module.functions() {
-            expandable[function.index()] = !module.global(function).linkage.is_local()
-                && library::is_expandable(&triple, module.global_name(function))
-                && memory_effects(module, function) != MemoryEffects::NONE;
-        }
         let semantic_interposition = module.int_flag("SemanticInterposition").is_some_and(|value| value != 0);
-        Ok(Self { options, target: Target::new(module, options)?, semantic_interposition, expandable })
+        Ok(Self {
+            options,
+            target: Target::new(module, options)?,
+            semantic_interposition,
+            callees: Traits::of_callees(module),
+        })
     }
 
     /// Whether a definition that behaves differently may take this one's place.

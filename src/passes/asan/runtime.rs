@@ -45,14 +45,19 @@ pub(super) enum Routine {
 impl Routine {
     const COUNT: usize = 69;
 
+    /// Every [`access_kind`](Self::access_kind) is below this.
+    pub const ACCESS_KINDS: usize = 12;
+
+    #[inline]
+    pub fn access_kind(direction: Direction, width: Width) -> usize {
+        6 * direction as usize + if let Width::Regular(log2) = width { usize::from(log2) } else { 5 }
+    }
+
     #[inline]
     fn index(self) -> usize {
-        let access = |direction, width| {
-            6 * direction as usize + if let Width::Regular(log2) = width { usize::from(log2) } else { 5 }
-        };
         match self {
-            Self::Report(direction, width) => access(direction, width),
-            Self::Check(direction, width) => 12 + access(direction, width),
+            Self::Report(direction, width) => Self::access_kind(direction, width),
+            Self::Check(direction, width) => 12 + Self::access_kind(direction, width),
             Self::StackMalloc(class) => 24 + usize::from(class),
             Self::StackFree(class) => 35 + usize::from(class),
             Self::SetShadow(byte) => 46 + FILL_BYTES.iter().position(|&it| it == byte).expect("the runtime has it"),

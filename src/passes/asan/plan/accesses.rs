@@ -6,10 +6,11 @@ use super::scopes::Scopes;
 use super::survey::{Survey, is_inline_asm};
 use super::{LaneCheck, Length, Plan, pointers};
 use crate::ir::{
-    Align, AttachmentKind, Attachments, AttrKind, AttrPlace, Attribute, BinaryOp, CastOp, FunctionRef, InstRef,
-    IntPredicate, Op, Size, ValueKind,
+    Align, AttachmentKind, Attachments, AttrKind, AttrPlace, Attribute, BinaryOp, CallSite, CastOp, FunctionRef,
+    InstRef, IntPredicate, Op, Size, ValueKind,
 };
 use crate::passes::asan::Context;
+use crate::passes::asan::calls::Traits;
 use crate::passes::asan::runtime::{Direction, Routine, Width};
 use crate::{Block, Function, Inst, Intrinsic, Type, Value};
 
@@ -127,8 +128,8 @@ impl Selection<'_> {
                 Op::AtomicRmw(..) | Op::CmpXchg(_) if options.atomics => {
                     self.access(inst, 0, Direction::Write, operand_type(1), None)
                 }
-                Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => {
-                    self.call(inst)?;
+                Op::Call(site, _) | Op::Invoke(site) | Op::CallBr(site) => {
+                    self.call(inst, site)?;
                     true
                 }
                 Op::ICmp(IntPredicate::Eq | IntPredicate::Ne) => continue,
@@ -259,7 +260,7 @@ impl Selection<'_> {
         size.zip(u64::try_from(offset).ok()).is_some_and(|(size, offset)| offset <= size && bytes <= size - offset)
     }
 
-    fn call(&mut self, call: InstRef<'_>) -> ControlFlow<()> {
+    fn call(&mut self, call: InstRef<'_>, site: CallSite) -> ControlFlow<()> {
         let is_plain_call = matches!(call.op(), Op::Call(..));
         // On 32-bit x86 such assembly needs every register, and a frame would take one.
         if self.context.target.word_bytes == 4 && is_plain_call && is_inline_asm(call) && call.args().len() > 5 {
@@ -271,19 +272,22 @@ impl Selection<'_> {
             self.scratch.stretch += u64::from(!exact);
             return ControlFlow::Continue(());
         }
-        let callee = call.called_function();
+        let traits = self.survey.sites.of(&self.context.callees, call, site);
         let is_done = is_plain_call
-            && match callee.and_then(|callee| self.function.intrinsic_of(callee)) {
+            && match self.function.intrinsic_of(call.operand(0)) {
                 Some(intrinsic) => self.intrinsic(call, intrinsic),
                 // LLVM forgets that a call with a `byval` argument can free memory too.
-                None => self.byval_args(call) && exact,
+                None => traits.contains(Traits::BY_VALUE) && self.byval_args(call) && exact,
             };
         if !is_done {
             self.scratch.stretch += 1;
-            if call.call_attr(AttrPlace::Function, AttrKind::NoReturn).is_some() {
+            if traits.contains(Traits::NO_RETURN) {
                 self.scratch.calls.push((call.id(), Call::Before(Routine::NoReturn)));
             }
-            if is_plain_call && callee.is_some_and(|callee| self.is_expandable(callee)) {
+            if is_plain_call
+                && traits.contains(Traits::EXPANDABLE)
+                && call.called_function().is_some_and(|callee| self.allows_expansion(callee))
+            {
                 self.scratch.calls.push((call.id(), Call::Library));
             }
         }
@@ -336,17 +340,14 @@ impl Selection<'_> {
         found
     }
 
-    fn is_expandable(&self, callee: Function) -> bool {
+    fn allows_expansion(&self, callee: Function) -> bool {
         let function = self.function;
-        self.context.expandable[callee.index()] && {
-            let attributes = function.attrs_at(function.function(function.id()).attributes, AttrPlace::Function);
-            let name = function.global_name(callee);
-            !function.attributes(attributes).any(|attribute| {
-                let Attribute::String(key, _) = attribute else { return false };
-                let key = function.bytes(key);
-                key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name)
-            })
-        }
+        let attributes = function.attrs_at(function.function(function.id()).attributes, AttrPlace::Function);
+        !function.attributes(attributes).any(|attribute| {
+            let Attribute::String(key, _) = attribute else { return false };
+            let key = function.bytes(key);
+            key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(function.global_name(callee))
+        })
     }
 
     fn pair(&mut self, inst: InstRef<'_>, routine: Routine) -> bool {

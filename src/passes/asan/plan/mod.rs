@@ -27,6 +27,7 @@ pub(super) struct Plan {
     pub sanitized: bool,
     /// Whether checks are calls of the runtime.
     pub by_calls: bool,
+    pub has_funclets: bool,
     /// In the order of the body.
     pub checks: Vec<Check>,
     pub lanes: Vec<LaneCheck>,
@@ -97,7 +98,9 @@ impl Planner {
         if function.inst_bound() + plan.room.insts > limits::ARENA_LEN {
             return Err(Construct::TooManyChecks);
         }
-        if let Some(funclets) = Funclets::of(function)
+        let funclets = Funclets::of(function);
+        plan.has_funclets = funclets.is_some();
+        if let Some(funclets) = funclets
             && plan.sites().any(|site| funclets.at(function.inst(site).block()) == Funclet::Several)
         {
             return Err(Construct::SharedFuncletBlock);

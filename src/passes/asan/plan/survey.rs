@@ -1,7 +1,8 @@
 //! One walk over a body for all that concerns its stack: the slots, their markers, and the ways out.
 
-use crate::ir::{Alloca, AttrKind, AttrPlace, Constant, FunctionRef, InstRef, Op, Os, TailCall};
+use crate::ir::{Alloca, CallSite, Constant, FunctionRef, InstRef, Op, Os, TailCall};
 use crate::passes::asan::Context;
+use crate::passes::asan::calls::{SiteTraits, Traits};
 use crate::passes::{is_promotable, is_promotable_use};
 use crate::{Block, Inst, Intrinsic, Value};
 
@@ -49,6 +50,8 @@ pub(super) struct Survey {
     pub local_escape: Option<Inst>,
     /// Calls that do not let the frame move: of inline assembly, or of what returns twice.
     pub pinning_calls: Vec<Inst>,
+    /// It holds for all functions.
+    pub sites: SiteTraits,
     /// By [`Inst::index`]. Empty until there is a slot.
     addresses: Vec<Address>,
     derived: Vec<(u32, Inst)>,
@@ -80,7 +83,7 @@ impl Survey {
                         self.add_slot(inst, alloca, Some(block) == function.entry());
                         still_promotable += 1;
                     }
-                    Op::Call(..) => self.note_call(inst),
+                    Op::Call(site, _) => self.note_call(context, inst, site),
                     Op::Ret => self.exits.push(last_chance(inst)),
                     Op::Resume | Op::CleanupRet => self.exits.push(inst.id()),
                     Op::CatchPad if context.target.os == Os::Windows => self.taken_by_others.extend(inst.operands()),
@@ -99,6 +102,7 @@ impl Survey {
             stack_restores,
             local_escape,
             pinning_calls,
+            sites: _,
             addresses,
             derived,
             early_markers,
@@ -163,8 +167,8 @@ impl Survey {
         settled
     }
 
-    fn note_call(&mut self, call: InstRef<'_>) {
-        match call.intrinsic() {
+    fn note_call(&mut self, context: &Context<'_>, call: InstRef<'_>, site: CallSite) {
+        match call.function().intrinsic_of(call.operand(0)) {
             Some(Intrinsic::LIFETIME_START) => self.early_markers.push((call.id(), true)),
             Some(Intrinsic::LIFETIME_END) => self.early_markers.push((call.id(), false)),
             Some(Intrinsic::STACKRESTORE) => self.stack_restores.push(call.id()),
@@ -174,7 +178,7 @@ impl Survey {
             }
             Some(_) => {}
             None => {
-                if is_inline_asm(call) || call.call_attr(AttrPlace::Function, AttrKind::ReturnsTwice).is_some() {
+                if is_inline_asm(call) || self.sites.of(&context.callees, call, site).contains(Traits::RETURNS_TWICE) {
                     self.pinning_calls.push(call.id());
                 }
             }
@@ -210,7 +214,8 @@ impl Survey {
 }
 
 pub(super) fn is_inline_asm(call: InstRef<'_>) -> bool {
-    matches!(call.function().constant(call.operand(0)), Some(Constant::InlineAsm(_)))
+    let callee = call.operand(0);
+    callee.as_global().is_none() && matches!(call.function().constant(callee), Some(Constant::InlineAsm(_)))
 }
 
 /// The last instruction that code can be put before on the way to a `ret`: a `musttail` call, or else the `ret`.

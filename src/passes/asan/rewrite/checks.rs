@@ -1,10 +1,10 @@
 //! The check of one access.
 
 use super::Rewriter;
-use crate::ir::{Align, Arch, IntPredicate, Node, Size};
+use crate::ir::{Align, Arch, IntPredicate, Node, Position, Size, Snippet};
 use crate::passes::asan::plan::Check;
 use crate::passes::asan::runtime::{Direction, Routine, Width};
-use crate::{Block, Inst, Intrinsic, Type, Value};
+use crate::{Block, Builder, Inst, Intrinsic, Type, Value};
 
 /// What a check is of.
 #[derive(Clone, Copy)]
@@ -27,6 +27,35 @@ struct Probe {
     align: Option<Align>,
     /// The size of the access, if the probe is of one end of it.
     size: Option<Value>,
+}
+
+/// For an inline check: that of the instruction after it; that or else line zero; that without its atom; and the one
+/// that a report names.
+type Locations = [Option<Node>; 4];
+
+/// The inline checks that have come up often, by [`kind`](Self::kind).
+pub(super) struct Snippets {
+    made: [Option<Box<Snippet<4>>>; Self::KINDS],
+    uses: [u8; Self::KINDS],
+}
+
+impl Default for Snippets {
+    fn default() -> Self {
+        Self { made: [const { None }; Self::KINDS], uses: [0; Self::KINDS] }
+    }
+}
+
+impl Snippets {
+    const ALIGNMENTS: usize = 4;
+    const KINDS: usize = Routine::ACCESS_KINDS * Self::ALIGNMENTS;
+    /// Making a snippet costs about as much as building this many checks.
+    const WORTH_IT: u8 = 6;
+
+    #[inline]
+    fn kind(access: &Access, shadow_align: Align) -> Option<usize> {
+        let align = Some(usize::from(shadow_align.log2())).filter(|&log2| log2 < Self::ALIGNMENTS)?;
+        Some(Routine::access_kind(access.direction, access.width) * Self::ALIGNMENTS + align)
+    }
 }
 
 impl Rewriter<'_, '_> {
@@ -80,15 +109,68 @@ impl Rewriter<'_, '_> {
         } else if arch == Arch::AmdGcn {
             self.probe_in_step(before, access, probe);
         } else {
-            let tail = self.cut(before);
-            self.probe_inline(tail, self.location_of(before), access, probe);
+            self.probe_inline(before, access, probe);
         }
     }
 
-    /// Ends the current block with the test, which goes on to `tail`. `location` is that of what `tail` begins with.
-    fn probe_inline(&mut self, tail: Block, location: Option<Node>, access: &Access, probe: Probe) {
+    #[inline]
+    fn probe_inline(&mut self, before: Inst, access: &Access, probe: Probe) {
+        let own = self.location_of(before);
+        let locations = [own, self.or_line_zero(own), self.without_atom(own), self.or_line_zero(access.location)];
+        // What a snippet cannot do is fold, and name the funclet of its call.
+        let is_usual = !probe.pointer.is_constant() && !self.has_funclets && self.b.type_of(probe.pointer) == Type::PTR;
+        let Some(kind) = Snippets::kind(access, self.shadow_align(probe)).filter(|_| is_usual) else {
+            return self.build_probe_before(before, access, probe, locations);
+        };
+        let loaded_shadow = self.shadow.filter(|shadow| !shadow.is_constant());
+        let (mut args, mut count) = ([probe.pointer; 3], 1);
+        for arg in [probe.size, loaded_shadow].into_iter().flatten() {
+            args[count] = arg;
+            count += 1;
+        }
+        if self.scratch.snippets.made[kind].is_none() {
+            self.scratch.snippets.uses[kind] += 1;
+            if self.scratch.snippets.uses[kind] < Snippets::WORTH_IT {
+                return self.build_probe_before(before, access, probe, locations);
+            }
+            self.scratch.snippets.made[kind] = Some(Box::new(self.record_probe(access, probe, count)));
+        }
+        if let Some(snippet) = &self.scratch.snippets.made[kind] {
+            self.b.insert_snippet(before, snippet, &args[..count], locations);
+        }
+    }
+
+    /// The parameters are the pointer, any size, and the shadow's offset if that is no constant.
+    #[cold]
+    fn record_probe(&mut self, access: &Access, probe: Probe, param_count: usize) -> Snippet<4> {
+        let Self { b, context, scratch, word, shadow, .. } = self;
+        let (context, word) = (*context, *word);
+        b.record_snippet(&[Type::PTR, word, word][..param_count], |mut code, stand_ins| {
+            let (entry, tail) = (code.view().entry().expect("it has a block"), code.add_block());
+            let b = Builder::new(code, Position::End(entry));
+            let probe = Probe { pointer: b.arg(0), size: probe.size.map(|_| b.arg(1)), ..probe };
+            let shadow = shadow.map(|shadow| if shadow.is_constant() { shadow } else { b.arg(param_count - 1) });
+            let mut rewriter =
+                Rewriter { b, context, scratch, word, by_calls: false, has_funclets: false, shadow, line_zero: None };
+            rewriter.build_probe(tail, access, probe, stand_ins.map(Some));
+        })
+    }
+
+    #[inline(never)]
+    fn build_probe_before(&mut self, before: Inst, access: &Access, probe: Probe, locations: Locations) {
+        let tail = self.cut(before);
+        self.build_probe(tail, access, probe, locations);
+    }
+
+    /// Ends the current block with the test, which goes on to `tail`.
+    fn build_probe(
+        &mut self,
+        tail: Block,
+        access: &Access,
+        probe: Probe,
+        [location, known, quiet, reported]: Locations,
+    ) {
         let (head, recovers) = (self.b.current_block(), self.context.options.recover);
-        let (known, quiet) = (self.or_line_zero(location), self.without_atom(location));
         self.b.set_current_location(known);
         let (address, shadow, is_poisoned) = self.load_shadow(probe);
         let mut block = self.b.add_block_after(head);
@@ -114,7 +196,7 @@ impl Rewriter<'_, '_> {
             }
         }
         self.b.switch_to(block);
-        self.report(access, address, probe);
+        self.report(access, address, probe, reported);
         self.b.set_current_location(end_location);
         if recovers {
             self.b.br(onward);
@@ -123,12 +205,16 @@ impl Rewriter<'_, '_> {
         }
     }
 
+    #[inline]
+    fn shadow_align(&self, probe: Probe) -> Align {
+        Align::new(1 << probe.align.map_or(0, Align::log2).saturating_sub(self.context.target.granule.log2()))
+    }
+
     /// The address, its shadow, and whether that is other than zero.
-    #[inline(always)]
     fn load_shadow(&mut self, probe: Probe) -> (Value, Value, Value) {
         let scale = self.context.target.granule.log2();
         let ty = if probe.log2 > scale { Type::I16 } else { Type::I8 };
-        let align = Align::new(1 << probe.align.map_or(0, Align::log2).saturating_sub(scale));
+        let align = self.shadow_align(probe);
         let address = self.address(probe.pointer);
         let shadow_address = self.shadow_of(address);
         let shadow_pointer = self.b.inttoptr(shadow_address, Type::pointer(self.context.options.shadow_space));
@@ -137,7 +223,6 @@ impl Rewriter<'_, '_> {
     }
 
     /// A shadow byte that is not zero is the count of valid bytes in its granule, or negative for none.
-    #[inline(always)]
     fn reaches_poison(&mut self, address: Value, shadow: Value, log2: u8) -> Value {
         let mask = self.number(self.context.target.granule.bytes() - 1);
         let first = self.b.and(address, mask);
@@ -147,14 +232,11 @@ impl Rewriter<'_, '_> {
         self.b.icmp(IntPredicate::Sge, last, shadow)
     }
 
-    #[inline(always)]
-    fn report(&mut self, access: &Access, address: Value, probe: Probe) {
-        let location = self.or_line_zero(access.location);
+    fn report(&mut self, access: &Access, address: Value, probe: Probe, location: Option<Node>) {
         self.b.set_current_location(location);
         self.call_about(Routine::Report(access.direction, access.width), address, probe.size);
     }
 
-    #[inline(always)]
     fn call_about(&mut self, routine: Routine, address: Value, size: Option<Value>) {
         match (size, self.context.options.experiment) {
             (None, 0) => self.call(routine, &[address]),
@@ -212,7 +294,8 @@ impl Rewriter<'_, '_> {
             let end = self.call_amdgcn("llvm.amdgcn.unreachable", &[], &[]);
             self.b.position_before(end.as_inst().expect("a call does not fold"));
         }
-        self.report(access, address, probe);
+        let location = self.or_line_zero(access.location);
+        self.report(access, address, probe, location);
     }
 
     fn call_amdgcn(&mut self, name: &str, overloads: &[Type], args: &[Value]) -> Value {

@@ -48,14 +48,20 @@ pub(super) fn prepare(context: &Context<'_>, tables: &mut Tables, runtime: &mut 
 /// What rewriting reuses from function to function.
 pub(super) struct Scratch {
     runtime: Runtime,
-    /// The calls of the runtime in a function with a personality.
+    /// The calls of the runtime in a function with funclets.
     runtime_calls: Vec<Inst>,
     frame: frame::Scratch,
+    snippets: checks::Snippets,
 }
 
 impl Scratch {
     pub fn new(runtime: Runtime) -> Self {
-        Self { runtime, runtime_calls: Vec::new(), frame: frame::Scratch::default() }
+        Self {
+            runtime,
+            runtime_calls: Vec::new(),
+            frame: frame::Scratch::default(),
+            snippets: checks::Snippets::default(),
+        }
     }
 }
 
@@ -66,14 +72,21 @@ pub(super) fn apply(context: &Context<'_>, plan: &Plan, scratch: &mut Scratch, m
         function.reserve_attachments(plan.room.insts);
     }
     scratch.runtime_calls.clear();
-    let has_personality = function.function(function.view().id()).personality.is_some();
-    if has_personality {
+    if plan.has_funclets {
         scratch.runtime_calls.reserve(2 * plan.checks.len() + plan.calls.len());
     }
     let b = Builder::new(function, Position::Start(entry));
     let word = context.target.word;
-    let mut rewriter =
-        Rewriter { b, context, scratch, word, by_calls: plan.by_calls, has_personality, shadow: None, line_zero: None };
+    let mut rewriter = Rewriter {
+        b,
+        context,
+        scratch,
+        word,
+        by_calls: plan.by_calls,
+        has_funclets: plan.has_funclets,
+        shadow: None,
+        line_zero: None,
+    };
     rewriter.run(plan);
 }
 
@@ -84,7 +97,7 @@ struct Rewriter<'a, 'm> {
     /// The integer type as wide as a pointer.
     word: Type,
     by_calls: bool,
-    has_personality: bool,
+    has_funclets: bool,
     /// The shadow's offset, unless that is zero.
     shadow: Option<Value>,
     line_zero: Option<Option<Node>>,
@@ -179,7 +192,7 @@ impl Rewriter<'_, '_> {
 
     /// A call in a funclet that does not name it would be taken for unreachable.
     fn name_funclets(&mut self) {
-        let Some(funclets) = self.has_personality.then(|| Funclets::of(self.b.view())).flatten() else { return };
+        let Some(funclets) = self.has_funclets.then(|| Funclets::of(self.b.view())).flatten() else { return };
         let bundles = [BundleShape { tag: self.b.intern("funclet"), len: 1 }];
         for &call in &self.scratch.runtime_calls {
             let view = self.b.view().inst(call);
@@ -259,7 +272,7 @@ impl Rewriter<'_, '_> {
         let mut operands = [address; 4];
         operands[1..=args.len()].copy_from_slice(args);
         let call = self.b.build(Op::Call(site, None), Flags::empty(), &operands[..=args.len()]);
-        if self.has_personality {
+        if self.has_funclets {
             self.scratch.runtime_calls.extend(call.as_inst());
         }
         call
