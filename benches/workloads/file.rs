@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use irena::Module;
-use irena::passes::{Pass, Registry};
+use irena::passes::asan::{Options, instrument};
 
 /// The text of the file that `IRENA_BENCH_FILE` names, or else of Lua at `-O2 -g`, which `perf/make-inputs` makes.
 pub fn text() -> Vec<u8> {
@@ -42,7 +42,6 @@ pub fn verify(module: &Module) {
 }
 
 pub fn asan(mut module: Module) -> Module {
-    let mut pass = Registry::builtin().parse("asan<llvm-exact>").expect("the pass exists");
-    pass.run(&mut module).expect("the module can be instrumented");
+    instrument(&mut module, &Options::llvm_exact()).expect("the module can be instrumented");
     module
 }

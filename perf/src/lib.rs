@@ -1,6 +1,7 @@
 //! irena's side of `perf/compare`. Its programs print "name value unit" rows, as `llvm_peer.cpp` does.
 
 pub mod axes;
+pub mod editing;
 #[path = "../../benches/workloads/mod.rs"]
 pub mod workloads;
 

@@ -32,6 +32,7 @@ fn file(path: &str) -> Result<(), PassError> {
     milliseconds("read-bitcode", best(runs, || file::read(&bitcode)));
     milliseconds("clone-module", best(runs, || module.clone()));
     milliseconds("asan", best_with(runs, || module.clone(), file::asan));
+    irena_perf::editing::time_all(&module, runs);
     row("after-asan", count(&file::asan(module)), "insts");
     Ok(())
 }
