@@ -66,7 +66,7 @@ impl Value {
     }
 
     #[inline(always)]
-    const fn immediate(class: u32, number: i64) -> Self {
+    pub(crate) const fn immediate(class: u32, number: i64) -> Self {
         let payload = class << IMMEDIATE_BITS | number as u32 & ((1 << IMMEDIATE_BITS) - 1);
         Self { raw: Ref::new(RefKind::Immediate, payload), tag: Tag::UNIVERSAL }
     }
@@ -85,8 +85,14 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn immediate_type(self) -> Type {
-        let raw = IMMEDIATE_TYPES[(self.raw.payload() >> IMMEDIATE_BITS) as usize].raw;
+        let raw = IMMEDIATE_TYPES[self.immediate_class()].raw;
         Type { raw, tag: Tag::UNIVERSAL }
+    }
+
+    /// A number below eight that stands for its type.
+    #[inline(always)]
+    pub(crate) fn immediate_class(self) -> usize {
+        (self.raw.payload() >> IMMEDIATE_BITS) as usize
     }
 
     #[inline(always)]

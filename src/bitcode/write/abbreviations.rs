@@ -1,6 +1,6 @@
 //! The abbreviations that the writer uses. They are the same in every file, but for the width of a node's number.
 
-use super::stream::Operand::{Fixed, Index, Literal, Variable};
+use super::stream::Operand::{Char6, Fixed, Index, Literal, Variable};
 use super::stream::{Abbreviation, Stream, Tail};
 use crate::bitcode::codes::{block, block_info, constant, function, metadata, sole, types, value_name};
 use crate::ir::{NodeKind, RecordKind};
@@ -78,8 +78,10 @@ abbreviations! {
         DEBUG_DECLARE = RecordKind::Declare.code() as u32, [Index, Index, Variable, Variable], END;
     }
     in_names = block::VALUE_NAMES {
-        ASCII_VALUE = value_name::VALUE, [Variable], ASCII;
-        ASCII_BLOCK = value_name::BLOCK, [Variable], ASCII;
+        PLAIN_VALUE = value_name::VALUE, [Variable], Tail::Array(Char6);
+        PLAIN_BLOCK = value_name::BLOCK, [Variable], Tail::Array(Char6);
+        VALUE = value_name::VALUE, [Variable], BYTES;
+        BLOCK = value_name::BLOCK, [Variable], BYTES;
     }
     in_attachments = block::ATTACHMENTS {
         ONE = sole::ATTACHMENT, [Variable, Variable, Index], END;

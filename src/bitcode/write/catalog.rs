@@ -1,11 +1,12 @@
 //! The numbers that a file gives to all that functions share. They follow first use, never the order of a table.
 
 use super::attributes::AttributeNumbers;
+use super::block_addresses::BlockAddresses;
 use super::constants::ValueNumbers;
 use super::metadata::MetadataNumbers;
 use super::types::TypeNumbers;
 use crate::ir::storage::{Column, HashMap, Ref, RefKind};
-use crate::ir::{ArgList, CallSite, DebugRecord, Field, FunctionRef, Global, InstRef, Module, Op, Str, Tables};
+use crate::ir::{ArgList, CallSite, DebugRecord, Field, FunctionRef, Global, InstRef, Module, Str, Tables, Value};
 
 /// Made in one walk, and only read from then on. What is broken gets no number, and is reported when it is written.
 pub(super) struct Catalog<'m> {
@@ -14,6 +15,7 @@ pub(super) struct Catalog<'m> {
     pub attributes: AttributeNumbers,
     pub values: ValueNumbers,
     pub metadata: MetadataNumbers,
+    pub block_addresses: BlockAddresses,
     pub bundle_tags: Vec<Str>,
     pub bundle_tag_numbers: HashMap<Str, u64>,
     seen_sites: Column<bool>,
@@ -27,6 +29,7 @@ impl<'m> Catalog<'m> {
             attributes: AttributeNumbers::default(),
             values: ValueNumbers::new(module),
             metadata: MetadataNumbers::new(module),
+            block_addresses: BlockAddresses::default(),
             bundle_tags: Vec::new(),
             bundle_tag_numbers: HashMap::default(),
             seen_sites: Column::default(),
@@ -51,8 +54,8 @@ impl<'m> Catalog<'m> {
                 catalog.add_body(body);
             }
         }
+        catalog.add_noted_values();
         catalog.values.globals = globals;
-        catalog.find_block_addresses();
         catalog
     }
 
@@ -62,6 +65,7 @@ impl<'m> Catalog<'m> {
     }
 
     fn add_body(&mut self, body: FunctionRef<'_>) {
+        body.global(body.id()).operands().for_each(|operand| self.note_constant_use(body.id(), operand));
         let mut last_location = None;
         for block in body.blocks() {
             for inst in body.insts(block) {
@@ -84,31 +88,29 @@ impl<'m> Catalog<'m> {
     #[inline(always)]
     fn add_inst(&mut self, inst: InstRef<'_>) {
         self.add_type(inst.ty());
-        let mut operands = inst.operands().refs;
-        match inst.op() {
-            Op::Gep(ty) => self.add_type(ty),
-            Op::Alloca(alloca) => self.add_type(alloca.ty),
-            Op::Call(site, _) | Op::Invoke(site) | Op::CallBr(site) if !self.seen_sites.get(site.id as usize) => {
-                self.add_site(site);
-            }
-            // Their indices are plain numbers in the record.
-            Op::ExtractValue => operands = &operands[..operands.len().min(1)],
-            Op::InsertValue => operands = &operands[..operands.len().min(2)],
-            _ => {}
+        self.add_type(inst.element_type());
+        if let Some(site) = inst.call_site().filter(|site| !self.seen_sites.get(site.id as usize)) {
+            self.add_site(site);
         }
-        if !inst.has_operand_of([
-            RefKind::Immediate,
-            RefKind::Constant,
-            RefKind::Wrapped,
-            RefKind::Node,
-            RefKind::String,
-        ]) {
-            return;
+        let (operands, mut kinds) = (inst.operands().refs, 0);
+        for &operand in operands {
+            kinds |= std::hint::select_unpredictable(self.values.note_if_tiny(operand), 0, operand.kind_bit());
         }
+        let needs_nothing = [RefKind::Inst, RefKind::Block, RefKind::Arg, RefKind::Global];
+        if needs_nothing.iter().fold(kinds, |kinds, &kind| kinds & !(1 << kind as u32)) != 0 {
+            self.add_operands(inst.function(), operands);
+        }
+    }
+
+    fn add_operands(&mut self, body: FunctionRef<'_>, operands: &[Ref]) {
         for &operand in operands {
             match operand.kind() {
-                RefKind::Immediate | RefKind::Constant => self.add_value(operand),
-                RefKind::Wrapped | RefKind::Node | RefKind::String => self.add_local_metadata(inst.function(), operand),
+                RefKind::Immediate if !self.values.note_if_tiny(operand) => self.add_value(operand),
+                RefKind::Constant => {
+                    self.add_value(operand);
+                    self.note_constant_use(body.id(), Value::from_ref(operand, self.tables().tags()));
+                }
+                RefKind::Wrapped | RefKind::Node | RefKind::String => self.add_local_metadata(body, operand),
                 _ => {}
             }
         }

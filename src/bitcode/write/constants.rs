@@ -4,10 +4,9 @@ use super::abbreviations::in_constants;
 use super::catalog::Catalog;
 use super::stream::Stream;
 use crate::bitcode::codes::{block, constant, encode_flags, encode_signed};
-use crate::ir::storage::{HashMap, HashSet, Ref, RefKind};
+use crate::ir::storage::{HashMap, Ref, RefKind, Tag};
 use crate::ir::{
-    Block, ConstExpr, Constant, Error, FloatKind, Function, Global, Metadata, Op, RawType, Tables, Type, Value, ensure,
-    invalid,
+    ConstExpr, Constant, Error, FloatKind, Global, Metadata, Op, RawType, Tables, Type, Value, ensure, invalid,
 };
 
 /// A value as records mention it.
@@ -30,11 +29,11 @@ pub(super) struct ValueNumbers {
     count: u32,
     by_global: Vec<(Ref, Numbered)>,
     by_constant: Vec<Numbered>,
+    /// By [`tiny_place`].
+    by_tiny_immediate: Vec<Numbered>,
+    /// A bit for each of those that an instruction uses.
+    noted: [u64; TINY_PLACES / 64],
     by_immediate: HashMap<Ref, Numbered>,
-    /// The place in its function of each block that a `blockaddress` could name.
-    block_numbers: HashMap<(Function, Block), u64>,
-    /// For each function, the numbers of the others that take the address of one of its blocks.
-    pub block_address_users: HashMap<Function, Vec<u64>>,
 }
 
 impl ValueNumbers {
@@ -45,9 +44,9 @@ impl ValueNumbers {
             count: 0,
             by_global: vec![(Ref::NONE, Numbered::NONE); tables.global_bound()],
             by_constant: vec![Numbered::NONE; tables.constant_bound()],
+            by_tiny_immediate: vec![Numbered::NONE; TINY_PLACES],
+            noted: [0; TINY_PLACES / 64],
             by_immediate: HashMap::default(),
-            block_numbers: HashMap::default(),
-            block_address_users: HashMap::default(),
         }
     }
 
@@ -58,13 +57,31 @@ impl ValueNumbers {
 
     #[inline(always)]
     fn find(&self, raw: Ref) -> Option<Numbered> {
-        if raw.is(RefKind::Global) {
-            self.by_global.get(raw.slot()).filter(|slot| slot.0 == raw).map(|slot| slot.1)
+        let found = if let Some(place) = tiny_place(raw) {
+            self.by_tiny_immediate[place]
+        } else if raw.is(RefKind::Global) {
+            self.by_global.get(raw.slot()).filter(|slot| slot.0 == raw)?.1
         } else if raw.is(RefKind::Constant) {
-            Some(self.by_constant[raw.payload() as usize]).filter(|found| found.number != Numbered::NONE.number)
+            self.by_constant[raw.payload() as usize]
         } else {
-            self.by_immediate.get(&raw).copied()
-        }
+            self.find_hashed(raw)?
+        };
+        if found.number == Numbered::NONE.number { None } else { Some(found) }
+    }
+
+    #[inline(never)]
+    fn find_hashed(&self, raw: Ref) -> Option<Numbered> {
+        self.by_immediate.get(&raw).copied()
+    }
+
+    /// Whether it is one of the commonest immediates. Those are only noted, which takes no branch, and get their
+    /// numbers last of all, so that they are near the values of functions.
+    #[inline(always)]
+    pub fn note_if_tiny(&mut self, raw: Ref) -> bool {
+        let place = tiny_place(raw);
+        let bit = place.unwrap_or(TINY_PLACES - 1) % TINY_PLACES;
+        self.noted[bit / 64] |= u64::from(place.is_some()) << (bit % 64);
+        place.is_some()
     }
 
     /// A global, or a constant that has been added.
@@ -81,6 +98,18 @@ impl ValueNumbers {
         self.count += 1;
         Numbered { number: self.count - 1, ty: ty.raw }
     }
+}
+
+const TINY_BITS: u32 = 8;
+/// The last place of all is that of no immediate.
+const TINY_PLACES: usize = 8 << TINY_BITS;
+
+/// A place in a table for the commonest immediates, those from -1 to 254.
+#[inline(always)]
+fn tiny_place(raw: Ref) -> Option<usize> {
+    let value = Value { raw, tag: Tag::UNIVERSAL };
+    let number = value.immediate_number().wrapping_add(1) as usize;
+    (raw.is(RefKind::Immediate) & (number >> TINY_BITS == 0)).then_some(value.immediate_class() << TINY_BITS | number)
 }
 
 #[cold]
@@ -101,7 +130,7 @@ impl Catalog<'_> {
     }
 
     /// Numbers a constant. Anything else is left alone.
-    #[inline]
+    #[inline(always)]
     pub fn add_value(&mut self, raw: Ref) {
         if (raw.is(RefKind::Immediate) || raw.is(RefKind::Constant)) && self.values.find(raw).is_none() {
             self.add_new_constant(Value::from_ref(raw, self.tables().tags()));
@@ -123,7 +152,24 @@ impl Catalog<'_> {
         for operand in operands {
             self.add_value(operand.raw);
         }
+        self.note_block_addresses_in(value);
         self.number_constant(value.raw, tables.type_of(value));
+    }
+
+    /// The smallest come last.
+    pub fn add_noted_values(&mut self) {
+        let mut places = Vec::new();
+        for (mut bits, first) in self.values.noted.into_iter().zip((0..).step_by(64)) {
+            while bits != 0 {
+                places.push(first + bits.trailing_zeros());
+                bits &= bits - 1;
+            }
+        }
+        let parts = |place: u32| (i64::from(place % (1 << TINY_BITS)) - 1, place >> TINY_BITS);
+        places.sort_unstable_by_key(|&place| std::cmp::Reverse(parts(place)));
+        for (number, class) in places.into_iter().map(parts) {
+            self.add_value(Value::immediate(class, number).raw);
+        }
     }
 
     /// Numbers the `i64` that stands for a plain number of a node.
@@ -139,48 +185,10 @@ impl Catalog<'_> {
         values.constants.push(raw);
         if raw.is(RefKind::Constant) {
             values.by_constant[raw.index()] = numbered;
+        } else if let Some(place) = tiny_place(raw) {
+            values.by_tiny_immediate[place] = numbered;
         } else {
             values.by_immediate.insert(raw, numbered);
-        }
-    }
-
-    /// Numbers the blocks that have their address taken, and notes who takes it: LLVM's linker must load those
-    /// functions before it moves the blocks.
-    pub fn find_block_addresses(&mut self) {
-        let (module, values) = (self.module, &mut self.values);
-        let (mut leading_to_one, mut targets) = (HashSet::default(), HashSet::default());
-        for value in values.constants.iter().map(|&raw| Value::from_ref(raw, module.tags())) {
-            if let Some(Constant::BlockAddress(function, _)) = module.constant(value) {
-                leading_to_one.insert(value);
-                if targets.insert(function) && module.contains_global(function) {
-                    let blocks = module.body(function).into_iter().flat_map(|body| body.blocks());
-                    values.block_numbers.extend(blocks.map(|block| (function, block)).zip(0..));
-                }
-            } else if !targets.is_empty() && module.constant_operands(value).iter().any(|v| leading_to_one.contains(v))
-            {
-                leading_to_one.insert(value);
-            }
-        }
-        if targets.is_empty() {
-            return;
-        }
-        for body in module.bodies() {
-            let user = values.by_global[body.id().index()].1.number.into();
-            let operands = body.all_insts().flat_map(|inst| inst.operands()).chain(body.global(body.id()).operands());
-            let mut pending: Vec<_> = operands.filter(|operand| leading_to_one.contains(operand)).collect();
-            let mut seen = HashSet::default();
-            while let Some(value) = pending.pop() {
-                match module.constant(value) {
-                    Some(Constant::BlockAddress(function, _)) if function != body.id() => {
-                        let users = values.block_address_users.entry(function).or_default();
-                        users.extend(Some(user).filter(|user| users.last() != Some(user)));
-                    }
-                    _ => {
-                        let inner = module.constant_operands(value).iter();
-                        pending.extend(inner.filter(|&inner| leading_to_one.contains(inner) && seen.insert(*inner)));
-                    }
-                }
-            }
         }
     }
 
@@ -255,8 +263,8 @@ impl Catalog<'_> {
             }
             Constant::BlockAddress(function, block) => {
                 self.push_typed(record, operands)?;
-                let number = self.values.block_numbers.get(&(function, block));
-                record.push(*number.ok_or_else(|| invalid!("it takes the address of a block that was erased"))?);
+                let number = self.block_addresses.place(function, block);
+                record.push(number.ok_or_else(|| invalid!("it takes the address of a block that was erased"))?);
                 constant::BLOCK_ADDRESS
             }
             Constant::InlineAsm(asm) => {

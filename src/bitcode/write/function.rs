@@ -10,8 +10,8 @@ use super::stream::{Abbreviation, Stream};
 use crate::bitcode::codes::{block, function, metadata, sole};
 use crate::ir::storage::{Column, LocalMap, Ref, RefKind};
 use crate::ir::{
-    ArgList, Attachment, Attachments, DebugRecord, Error, FunctionRef, InstRef, Node, RecordKind, Str, Type, Value,
-    ValueKind, ensure, invalid,
+    ArgList, Attachment, Attachments, DebugRecord, Error, FunctionRef, Inst, InstRef, Module, Node, RecordKind, Str,
+    Tables, Type, Value, ValueKind, ensure, invalid,
 };
 use crate::text::Printer;
 
@@ -28,6 +28,8 @@ pub(super) struct FunctionWriter<'a, 'm> {
     pub locals: LocalMap<Numbered>,
     /// The number of the first value that is not defined yet.
     pub next_value: u32,
+    /// How many terminators have been written. A reader begins a new block at each.
+    pub blocks_ended: u32,
     /// The values that the function has as metadata.
     wrapped_values: Vec<Ref>,
     /// One more than the place in `wrapped_values`, by how far the value's number is from the module's.
@@ -50,6 +52,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
             operands: Resolved::default(),
             locals: LocalMap::default(),
             next_value: 0,
+            blocks_ended: 0,
             wrapped_values: Vec::new(),
             wrapped_places: Column::default(),
             lists: Vec::new(),
@@ -70,12 +73,22 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         self.next_value = self.catalog.values.count() + body.args().len() as u32;
         let mut last_location = None;
         for block in body.blocks() {
+            self.blocks_ended = 0;
             for inst in body.insts(block) {
-                self.inst_with_debug_info(inst, &mut last_location)
-                    .map_err(|cause| failed(invalid!("`{}`: {cause}", Printer::new(module).inst(inst))))?;
+                let written = match self.blocks_ended {
+                    0 => self.inst_with_debug_info(inst, &mut last_location),
+                    _ => Err(invalid!("it stands behind a terminator")),
+                };
+                if let Err(cause) = written {
+                    return Err(failed(in_inst(module, body, inst.id(), cause)));
+                }
+            }
+            if self.blocks_ended == 0 {
+                let name = Printer::for_function(body).value(Some(body), block);
+                return Err(failed(invalid!("block {name} does not end in a terminator")));
             }
         }
-        if let Some(users) = self.catalog.values.block_address_users.get(&body.id()) {
+        if let Some(users) = self.catalog.block_addresses.users(body.id()) {
             self.out.record(function::BLOCK_ADDRESS_USERS, users);
         }
         self.write_names().map_err(failed)?;
@@ -99,29 +112,25 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         self.named_blocks.clear();
         self.list_places.clear();
         self.lists.clear();
-        let has_names = body.has_names();
+        let (has_names, has_records) = (body.has_names(), body.all_records().next().is_some());
         for (arg, &ty) in body.args().zip(signature.params) {
-            self.number_value(body, arg, ty, has_names);
+            self.number_value(arg, ty, body.local_name(arg));
         }
         let (mut block_count, mut inst_count) = (0, 0);
         for block in body.blocks() {
-            ensure!(body.terminator(block).is_some(), "a block does not end in a terminator");
-            ensure!(body.trailing_records(block).next().is_none(), "a debug record stands behind a terminator");
+            ensure!(
+                !has_records || body.trailing_records(block).next().is_none(),
+                "a debug record stands behind a terminator"
+            );
             self.locals.insert(block.raw, Numbered { number: block_count, ty: Type::LABEL.raw });
-            if has_names
-                && let name = body.local_name(block.into())
-                && !name.is_empty()
-            {
-                self.named_blocks.push((block_count, name));
+            if has_names {
+                let name = body.local_name(block.into());
+                push_if(&mut self.named_blocks, (block_count, name), !name.is_empty());
             }
             block_count += 1;
             for inst in body.insts(block) {
-                if !inst.ty().is_void() {
-                    self.number_value(body, inst.value(), inst.ty(), has_names);
-                }
-                if inst.attachments() != Attachments::EMPTY {
-                    self.attached.push((inst_count, inst.attachments()));
-                }
+                self.number_value(inst.value(), inst.ty(), body.local_name(inst.value()));
+                push_if(&mut self.attached, (inst_count, inst.attachments()), inst.attachments() != Attachments::EMPTY);
                 inst_count += 1;
                 self.gather_own_metadata(inst);
             }
@@ -129,16 +138,12 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         Ok(block_count)
     }
 
+    /// An instruction without a result has the number of the next value, but its type keeps it from being used.
     #[inline(always)]
-    fn number_value(&mut self, body: FunctionRef<'m>, value: Value, ty: Type, has_names: bool) {
+    fn number_value(&mut self, value: Value, ty: Type, name: Str) {
         self.locals.insert(value.raw, Numbered { number: self.next_value, ty: ty.raw });
-        if has_names
-            && let name = body.local_name(value)
-            && !name.is_empty()
-        {
-            self.named_values.push((self.next_value, name));
-        }
-        self.next_value += 1;
+        push_if(&mut self.named_values, (self.next_value, name), !name.is_empty() & !ty.is_void());
+        self.next_value += u32::from(!ty.is_void());
     }
 
     #[inline(always)]
@@ -285,26 +290,8 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         }
         let (tables, out) = (self.catalog.tables(), &mut *self.out);
         let block = out.enter(block::VALUE_NAMES, in_names::ID_BITS);
-        for (names, abbreviation) in
-            [(&self.named_values, in_names::ASCII_VALUE), (&self.named_blocks, in_names::ASCII_BLOCK)]
-        {
-            // Only the place differs, and with the rest known this compiles to straight-line code.
-            let abbreviation =
-                &Abbreviation { place: abbreviation.place, code: abbreviation.code, ..*in_names::ASCII_VALUE };
-            for &(number, name) in names {
-                let number = [number.into()];
-                if tables.short_bytes(name).is_some_and(|short| out.try_short_ascii(abbreviation, &number, short)) {
-                    continue;
-                }
-                let name = tables.bytes(name);
-                ensure!(!name.contains(&0), "the name \"{}\" has a zero byte", name.escape_ascii());
-                if name.is_ascii() {
-                    out.with_text(abbreviation, &number, name);
-                } else {
-                    out.text_record(abbreviation.code, &number, name);
-                }
-            }
-        }
+        write_names(tables, out, &self.named_values, in_names::PLAIN_VALUE, in_names::VALUE)?;
+        write_names(tables, out, &self.named_blocks, in_names::PLAIN_BLOCK, in_names::BLOCK)?;
         out.leave(block);
         Ok(())
     }
@@ -333,6 +320,49 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         }
         out.leave(block);
     }
+}
+
+#[cold]
+fn in_inst(module: &Module, body: FunctionRef<'_>, inst: Inst, cause: Error) -> Error {
+    invalid!("`{}`: {cause}", Printer::new(module).inst(body.inst(inst)))
+}
+
+/// Adds an item if the condition holds, without a branch on that.
+#[inline(always)]
+fn push_if<T>(list: &mut Vec<T>, item: T, condition: bool) {
+    let len = list.len();
+    list.push(item);
+    list.truncate(len + usize::from(condition));
+}
+
+/// `plain` takes six bits for a character, and `any` eight.
+#[inline(always)]
+fn write_names(
+    tables: &Tables,
+    out: &mut Stream,
+    names: &[(u32, Str)],
+    plain: &Abbreviation<1>,
+    any: &Abbreviation<1>,
+) -> Result<(), Error> {
+    let mut record = Vec::new();
+    for &(number, name) in names {
+        let number = [number.into()];
+        if let Some(short) = tables.short_bytes(name)
+            && out.try_char6(plain, &number, short)
+        {
+            continue;
+        }
+        let name = tables.bytes(name);
+        ensure!(!name.contains(&0), "the name \"{}\" has a zero byte", name.escape_ascii());
+        if name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_') {
+            record.clear();
+            record.extend(number.into_iter().chain(name.iter().map(|&byte| byte.into())));
+            out.abbreviated(plain, &record);
+        } else {
+            out.with_text(any, &number, name);
+        }
+    }
+    Ok(())
 }
 
 /// The value inside an operand such as `metadata i32 %x`. Any other metadata is itself.

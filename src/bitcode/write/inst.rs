@@ -9,8 +9,8 @@ use super::function::FunctionWriter;
 use crate::bitcode::codes::{alloca_bits, call_bits, encode_align, encode_flags, encode_signed, function};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
-    Access, Alloca, BinaryOp, CallSite, CmpXchg, Described, Error, InstRef, Op, TailCall, Type, Typed, Value, ensure,
-    invalid,
+    Access, Alloca, BinaryOp, CallSite, CmpXchg, Described, Error, FunctionRef, Inst, InstRef, Op, TailCall, Type,
+    Typed, Value, ensure, invalid,
 };
 
 type Checked<T = ()> = Result<T, Error>;
@@ -151,13 +151,13 @@ impl<'m> FunctionWriter<'_, 'm> {
             (Op::Br, &[target]) => {
                 let [target] = self.fixed(inst, Op::Br, [target])?;
                 self.out.abbreviated(in_function::BR, &[target.number.into()]);
-                ends_block(inst)?;
+                self.blocks_ended += 1;
             }
             (Op::CondBr, &[condition, yes, no]) => {
                 let [condition, yes, no] = self.fixed(inst, Op::CondBr, [condition, yes, no])?;
                 let record = [yes.number.into(), no.number.into(), self.distance(condition)];
                 self.out.abbreviated(in_function::COND_BR, &record);
-                ends_block(inst)?;
+                self.blocks_ended += 1;
             }
             (Op::Binary(op), &[left, right]) => {
                 let operands = self.fixed(inst, Op::Binary(op), [left, right])?;
@@ -184,7 +184,7 @@ impl<'m> FunctionWriter<'_, 'm> {
                 let [count] = self.fixed(inst, Op::Alloca(alloca), [count])?;
                 self.alloca(alloca, count);
             }
-            _ => self.any_inst(inst)?,
+            _ => self.any_inst(inst.function(), inst.id())?,
         }
         Ok(())
     }
@@ -227,7 +227,8 @@ impl<'m> FunctionWriter<'_, 'm> {
 
     /// Writes an instruction with any number of operands.
     #[inline(never)]
-    fn any_inst(&mut self, inst: InstRef<'m>) -> Checked {
+    fn any_inst(&mut self, body: FunctionRef<'m>, inst: Inst) -> Checked {
+        let inst = body.inst(inst);
         let mut resolved = std::mem::take(&mut self.operands);
         self.resolve(inst, &mut resolved)?;
         self.resolved_inst(inst, &resolved.numbered)?;
@@ -235,23 +236,15 @@ impl<'m> FunctionWriter<'_, 'm> {
         Ok(())
     }
 
-    /// As [`fixed`](Self::fixed). The index into an aggregate has its own value for a number.
+    /// As [`fixed`](Self::fixed).
     #[inline(always)]
     fn resolve(&self, inst: InstRef<'m>, Resolved { numbered, values, types }: &mut Resolved) -> Checked {
         let (body, op) = (inst.function(), inst.op());
-        let first_index = match op {
-            Op::ExtractValue => 1,
-            Op::InsertValue => 2,
-            _ => usize::MAX,
-        };
         numbered.clear();
         values.clear();
         types.clear();
         for value in inst.operands() {
-            let operand = match if values.len() >= first_index { body.as_u64(value) } else { None } {
-                Some(index) => Numbered { number: index as u32, ty: body.type_of(value).raw },
-                None => self.operand(value.raw)?,
-            };
+            let operand = self.operand(value.raw)?;
             numbered.push(operand);
             values.push(value);
             types.push(self.ty(operand));
@@ -280,7 +273,8 @@ impl<'m> FunctionWriter<'_, 'm> {
                 self.out.record(code, &self.record);
             }
         }
-        if op.is_terminator() { ends_block(inst) } else { Ok(()) }
+        self.blocks_ended += u32::from(op.is_terminator());
+        Ok(())
     }
 
     /// Fills in the record of a well-typed instruction and returns its code.
@@ -347,9 +341,9 @@ impl<'m> FunctionWriter<'_, 'm> {
                 if op == Op::InsertElement { function::INSERT_ELEMENT } else { function::SHUFFLE }
             }
             (Op::ExtractValue | Op::InsertValue, _) => {
-                let (values, indices) = operands.split_at(if op == Op::InsertValue { 2 } else { 1 });
-                self.push_all_typed(values)?;
-                self.push_blocks(indices);
+                let count = if op == Op::InsertValue { 2 } else { 1 };
+                self.push_all_typed(&operands[..count])?;
+                self.record.extend(inst.operands().skip(count).filter_map(|index| inst.function().as_u64(index)));
                 if op == Op::InsertValue { function::INSERT_VALUE } else { function::EXTRACT_VALUE }
             }
             (Op::VaArg(ty), &[list]) => {
@@ -447,16 +441,9 @@ impl<'m> FunctionWriter<'_, 'm> {
 
 #[inline(always)]
 fn plain(operand: Numbered) -> Checked<Numbered> {
-    let is_plain = operand.ty != Type::LABEL.raw && operand.ty != Type::METADATA.raw;
-    ensure!(is_plain, "it has a block or metadata where only other values can be");
+    let is_plain = ![Type::VOID.raw, Type::LABEL.raw, Type::METADATA.raw].contains(&operand.ty);
+    ensure!(is_plain, "it has a block, metadata or `void` where only other values can be");
     Ok(operand)
-}
-
-/// A reader begins a new block at every terminator.
-#[inline(always)]
-fn ends_block(terminator: InstRef<'_>) -> Checked {
-    ensure!(terminator.next().is_none(), "it is a terminator in the middle of a block");
-    Ok(())
 }
 
 fn atomic_words(access: Access) -> [u64; 3] {

@@ -266,8 +266,9 @@ impl Catalog<'_> {
         }
         for (name, nodes) in module.all_named_metadata() {
             out.text_record(metadata::NAME, &[], name);
-            out.begin(metadata::NAMED, nodes.len());
-            nodes.iter().for_each(|&node| out.variable(numbers.of(node)));
+            record.clear();
+            record.extend(nodes.iter().map(|&node| numbers.of(node)));
+            out.record(metadata::NAMED, &record);
         }
         for (&global, number) in self.values.globals.iter().zip(0..) {
             let list = module.global(global).attachments;

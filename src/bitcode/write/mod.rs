@@ -5,6 +5,7 @@
 
 mod abbreviations;
 mod attributes;
+mod block_addresses;
 mod catalog;
 mod constants;
 mod function;

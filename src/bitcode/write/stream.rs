@@ -13,6 +13,8 @@ pub(super) enum Operand {
     Index,
     /// Five bits at a time, with a sixth that says whether more follow.
     Variable,
+    /// A character of [`CHAR6`](crate::bitcode::codes::CHAR6), as the element of an array.
+    Char6,
 }
 
 /// What an abbreviation has behind its single operands.
@@ -73,15 +75,74 @@ fn spread(number: u32) -> u32 {
     halves + (halves & 0x3e_03e0)
 }
 
-/// The most bytes that [`Stream::try_short_ascii`] takes.
-pub(super) const SHORT_TEXT: usize = 24;
+/// The most bytes that [`Stream::try_char6`] takes.
+pub(super) const SHORT_TEXT: usize = 32;
 
-/// Moves the low seven bits of eight bytes together.
+/// A window into this is a mask for the first so many bytes.
+const KEPT_BYTES: &[u8] = [[u8::MAX; SHORT_TEXT], [0; SHORT_TEXT]].as_flattened();
+
+/// A character's place in [`CHAR6`](crate::bitcode::codes::CHAR6), or 64. It has no branch, so many go at once.
 #[inline(always)]
-fn pack_ascii(word: u64) -> u64 {
-    let twos = word & 0x007f_007f_007f_007f | (word & 0x7f00_7f00_7f00_7f00) >> 1;
-    let fours = twos & 0x0000_3fff_0000_3fff | (twos & 0x3fff_0000_3fff_0000) >> 2;
-    fours & 0x0fff_ffff | (fours >> 32) << 28
+fn char6(byte: u8) -> u8 {
+    let run = |first: u8, count: u8, place: u8| {
+        let offset = byte.wrapping_sub(first);
+        if offset < count { offset.wrapping_add(place ^ 64) } else { 0 }
+    };
+    (run(b'a', 26, 0) | run(b'A', 26, 26) | run(b'0', 10, 52) | run(b'.', 1, 62) | run(b'_', 1, 63)) ^ 64
+}
+
+/// Moves the low six bits of eight bytes together.
+#[inline(always)]
+fn pack_char6(word: u64) -> u64 {
+    let twos = word & 0x003f_003f_003f_003f | (word & 0x3f00_3f00_3f00_3f00) >> 2;
+    let fours = twos & 0x0000_0fff_0000_0fff | (twos & 0x0fff_0000_0fff_0000) >> 4;
+    fours & 0x00ff_ffff | (fours >> 32) << 24
+}
+
+/// Bits that are gathered in a register, since a step of the stream costs several times as much as adding to them.
+struct Gathered<'s> {
+    stream: &'s mut Stream,
+    word: u64,
+    count: u32,
+}
+
+impl Gathered<'_> {
+    #[inline(always)]
+    fn flush(&mut self) {
+        self.stream.bits(self.word, self.count);
+        (self.word, self.count) = (0, 0);
+    }
+
+    #[inline(always)]
+    fn bits(&mut self, value: u64, bits: u32) {
+        if self.count + bits > STEP_BITS {
+            self.flush();
+        }
+        self.word |= value << self.count;
+        self.count += bits;
+    }
+
+    #[inline(always)]
+    fn variable(&mut self, number: u64) {
+        if number >> 20 != 0 {
+            self.stream.bits_and_large(self.word, self.count, number);
+            (self.word, self.count) = (0, 0);
+        } else {
+            let (more, bits) = VARIABLE_SHAPES[(number as u32 | 1).ilog2() as usize];
+            self.bits((spread(number as u32) | more).into(), bits);
+        }
+    }
+
+    #[inline(always)]
+    fn operand(&mut self, operand: Operand, number: u64) {
+        match operand {
+            Operand::Literal(_) => {}
+            Operand::Fixed(bits) => self.bits(number, bits),
+            Operand::Index => self.bits(number, self.stream.index_bits),
+            Operand::Variable => self.variable(number),
+            Operand::Char6 => self.bits(char6(number as u8).into(), 6),
+        }
+    }
 }
 
 impl Stream {
@@ -127,13 +188,17 @@ impl Stream {
     }
 
     /// Writes a number as [`Operand::Variable`].
-    #[inline(always)]
+    #[inline]
     pub fn variable(&mut self, number: u64) {
-        if number >> 20 != 0 {
-            return self.in_chunks(number, 6);
-        }
-        let (more, bits) = VARIABLE_SHAPES[(number as u32 | 1).ilog2() as usize];
-        self.bits((spread(number as u32) | more).into(), bits);
+        let mut bits = Gathered { stream: self, word: 0, count: 0 };
+        bits.variable(number);
+        bits.flush();
+    }
+
+    #[inline(never)]
+    fn bits_and_large(&mut self, value: u64, bits: u32, number: u64) {
+        self.bits(value, bits);
+        self.in_chunks(number, 6);
     }
 
     #[inline(never)]
@@ -186,28 +251,35 @@ impl Stream {
         self.id_bits = outer_id_bits;
     }
 
-    /// Begins a record without an abbreviation. Its operands must follow, each by [`variable`](Self::variable).
-    #[inline]
-    pub fn begin(&mut self, code: u32, len: usize) {
-        self.id(entry::UNABBREVIATED);
-        self.variable(code.into());
-        self.variable(len as u64);
+    /// Begins a record. What is gathered must be flushed.
+    #[inline(always)]
+    fn begin(&mut self, id: u32) -> Gathered<'_> {
+        Gathered { word: id.into(), count: self.id_bits, stream: self }
+    }
+
+    #[inline(always)]
+    fn unabbreviated(&mut self, code: u32, operands: &[u64], text: &[u8]) {
+        let mut record = self.begin(entry::UNABBREVIATED);
+        record.variable(code.into());
+        record.variable((operands.len() + text.len()) as u64);
+        for &operand in operands {
+            record.variable(operand);
+        }
+        for &byte in text {
+            record.variable(byte.into());
+        }
+        record.flush();
     }
 
     /// Writes a record without an abbreviation.
     #[inline(never)]
     pub fn record(&mut self, code: u32, operands: &[u64]) {
-        self.begin(code, operands.len());
-        for &operand in operands {
-            self.variable(operand);
-        }
+        self.unabbreviated(code, operands, &[]);
     }
 
     /// Writes a record of some numbers and then an operand for each byte.
     pub fn text_record(&mut self, code: u32, operands: &[u64], text: &[u8]) {
-        self.begin(code, operands.len() + text.len());
-        operands.iter().for_each(|&operand| self.variable(operand));
-        text.iter().for_each(|&byte| self.variable(byte.into()));
+        self.unabbreviated(code, operands, text);
     }
 
     /// Defines an abbreviation for this block or, in the block of block information, for the one chosen there.
@@ -241,6 +313,7 @@ impl Stream {
                 self.bits(1, 1);
                 return self.in_chunks(number, 8);
             }
+            Operand::Char6 => return self.bits(encoding::CHAR6 << 1, 4),
             Operand::Fixed(bits) => (encoding::FIXED, bits),
             Operand::Index => (encoding::FIXED, self.index_bits),
             Operand::Variable => (encoding::VBR, 6),
@@ -256,26 +329,25 @@ impl Stream {
             Operand::Fixed(bits) => number >> bits == 0,
             Operand::Index => number >> self.index_bits == 0,
             Operand::Variable => true,
-        }
-    }
-
-    #[inline(always)]
-    fn operand(&mut self, operand: Operand, number: u64) {
-        match operand {
-            Operand::Literal(_) => {}
-            Operand::Fixed(bits) => self.bits(number, bits),
-            Operand::Index => self.bits(number, self.index_bits),
-            Operand::Variable => self.variable(number),
+            Operand::Char6 => number < 128 && char6(number as u8) < 64,
         }
     }
 
     /// Writes all of a record but its tail. With a constant abbreviation, inlining leaves straight-line code.
     #[inline(always)]
-    fn head<const N: usize>(&mut self, abbreviation: &Abbreviation<N>, operands: &[u64; N]) {
-        self.id(entry::FIRST_ABBREVIATION + abbreviation.place);
-        for position in 0..N {
-            self.operand(abbreviation.operands[position], operands[position]);
+    fn head<const N: usize>(&mut self, abbreviation: &Abbreviation<N>, operands: &[u64; N]) -> Gathered<'_> {
+        let mut record = self.begin(entry::FIRST_ABBREVIATION + abbreviation.place);
+        // A loop this large would not be unrolled.
+        macro_rules! each {
+            ($($position:literal)*) => {
+                $(if let (Some(&operand), Some(&number)) = (abbreviation.operands.get($position), operands.get($position)) {
+                    record.operand(operand, number);
+                })*
+            };
         }
+        const { assert!(N <= 8) };
+        each!(0 1 2 3 4 5 6 7);
+        record
     }
 
     /// Writes a record with an abbreviation if it fits that, and otherwise without one.
@@ -295,20 +367,21 @@ impl Stream {
         if !fits {
             return self.record(abbreviation.code, operands);
         }
-        self.head(abbreviation, head);
+        let mut record = self.head(abbreviation, head);
         if let Tail::Array(element) = abbreviation.tail {
-            self.variable(rest.len() as u64);
+            record.variable(rest.len() as u64);
             for &number in rest {
-                self.operand(element, number);
+                record.operand(element, number);
             }
         }
+        record.flush();
     }
 
     /// Writes a record whose tail is an array of seven or eight bits for each byte. All must fit the abbreviation.
     #[inline(always)]
     pub fn with_text<const N: usize>(&mut self, abbreviation: &Abbreviation<N>, operands: &[u64; N], text: &[u8]) {
         let Tail::Array(Operand::Fixed(bits @ (7 | 8))) = abbreviation.tail else { panic!("the tail is not text") };
-        self.head(abbreviation, operands);
+        self.head(abbreviation, operands).flush();
         self.variable(text.len() as u64);
         for chunk in text.chunks((STEP_BITS / bits) as usize) {
             let word = chunk.iter().rfold(0, |word, &byte| word << bits | u64::from(byte));
@@ -316,33 +389,39 @@ impl Stream {
         }
     }
 
-    /// As [`with_text`](Self::with_text) for seven bits, from the first `len` bytes of `window`. Writes nothing, and
-    /// says so, if one of those is zero or not ASCII.
+    /// Writes a record whose tail is an array of [`Operand::Char6`], from the first `len` bytes of `window`. Writes
+    /// nothing, and says so, if one of those is not such a character.
     #[inline(always)]
-    pub fn try_short_ascii<const N: usize>(
+    pub fn try_char6<const N: usize>(
         &mut self,
         abbreviation: &Abbreviation<N>,
         operands: &[u64; N],
         (window, len): (&[u8; SHORT_TEXT], usize),
     ) -> bool {
-        const HIGH_BITS: u64 = u64::from_le_bytes([0x80; 8]);
-        let mut parts = [(0, 0); SHORT_TEXT / 8];
-        let mut faults = 0;
-        for (index, (part, bytes)) in parts.iter_mut().zip(window.as_chunks().0).enumerate() {
-            let count = len.saturating_sub(8 * index).min(8) as u32;
-            let mask = !(u64::MAX << (4 * count) << (4 * count));
-            let word = u64::from_le_bytes(*bytes) & mask;
-            faults |= (word | word.wrapping_sub(HIGH_BITS >> 7)) & HIGH_BITS & mask;
-            *part = (pack_ascii(word), 7 * count);
+        let mut codes = [0; SHORT_TEXT];
+        let kept = &KEPT_BYTES[SHORT_TEXT - len..][..SHORT_TEXT];
+        for position in 0..SHORT_TEXT {
+            codes[position] = char6(window[position]) & kept[position];
         }
-        if faults == 0 {
-            self.head(abbreviation, operands);
-            self.bits(len as u64, 6);
-            for (packed, bits) in parts {
-                self.bits(packed, bits);
-            }
+        let words = codes.as_chunks().0;
+        let word = |index: usize| u64::from_le_bytes(words[index]);
+        if (word(0) | word(1) | word(2) | word(3)) & u64::from_le_bytes([64; 8]) != 0 {
+            return false;
         }
-        faults == 0
+        let mut record = self.head(abbreviation, operands);
+        record.variable(len as u64);
+        record.flush();
+        let mut part = |index: usize| {
+            self.bits(pack_char6(word(index)), 6 * len.saturating_sub(8 * index).min(8) as u32);
+        };
+        // An empty part costs less than a branch that is hard to foresee.
+        part(0);
+        part(1);
+        if len > 16 {
+            part(2);
+            part(3);
+        }
+        true
     }
 
     /// Writes a record whose tail is a blob of `len` bytes, which `fill` writes by [`raw`](Self::raw).
@@ -353,7 +432,7 @@ impl Stream {
         len: usize,
         fill: impl FnOnce(&mut Self),
     ) {
-        self.head(abbreviation, operands);
+        self.head(abbreviation, operands).flush();
         self.variable(len as u64);
         self.align();
         fill(self);
@@ -373,6 +452,14 @@ mod tests {
             plain.in_chunks(number, 6);
         }
         assert_eq!(quick.finish(), plain.finish());
+    }
+
+    #[test]
+    fn six_bit_characters_have_their_places() {
+        for byte in 0..=u8::MAX {
+            let place = crate::bitcode::codes::CHAR6.iter().position(|&known| known == byte);
+            assert_eq!(usize::from(char6(byte)), place.unwrap_or(64));
+        }
     }
 
     #[test]

@@ -6,8 +6,8 @@ use super::{BlockData, Body, Operands};
 use crate::ir::inst::{Code, InstData};
 use crate::ir::storage::{Ref, RefKind, Tags, bad_handle};
 use crate::ir::{
-    AttachmentKind, Attachments, AttrKind, AttrPlace, Attribute, Block, CallInfo, Flags, Function, Inst, Intrinsic,
-    Node, Op, RawType, Str, Tables, Type, Value,
+    AttachmentKind, Attachments, AttrKind, AttrPlace, Attribute, Block, CallInfo, CallSite, Flags, Function, Inst,
+    Intrinsic, Node, Op, RawType, Str, Tables, Type, Value,
 };
 
 /// One function's body, to read, together with the module's [`Tables`], which it dereferences to.
@@ -416,10 +416,22 @@ impl<'m> InstRef<'m> {
         self.function.name(self.id())
     }
 
+    /// As [`Op::call_site`], and quicker.
+    #[inline(always)]
+    pub(crate) fn call_site(self) -> Option<CallSite> {
+        self.data.call_site(self.function.tables.tag)
+    }
+
+    /// The type that an `alloca` or a `getelementptr` names, and `void` for any other instruction.
+    #[inline(always)]
+    pub(crate) fn element_type(self) -> Type {
+        self.data.element_type().tagged(self.function.tables.tag)
+    }
+
     /// The type, attributes, convention and bundles of a `call`, `invoke` or `callbr`.
     #[inline(always)]
     pub fn call_info(self) -> Option<CallInfo<'m>> {
-        Some(self.function.tables.call_info(self.op().call_site()?))
+        Some(self.function.tables.call_info(self.call_site()?))
     }
 
     /// The function that a call names directly, if it is called with its own type.

@@ -264,6 +264,20 @@ impl InstData {
         }
     }
 
+    /// The call site of [`op`](Self::op), without unpacking that.
+    #[inline(always)]
+    pub(in crate::ir) fn call_site(&self, module: Tag) -> Option<CallSite> {
+        let site = CallSite { id: self.words[2].bits(), tag: module };
+        if matches!(self.code, Code::Call(_) | Code::Invoke | Code::CallBr) { Some(site) } else { None }
+    }
+
+    /// The type that an `alloca` or a `getelementptr` names, and `void` for any other instruction.
+    #[inline(always)]
+    pub(in crate::ir) fn element_type(&self) -> RawType {
+        let has_one = matches!(self.code, Code::Alloca(_) | Code::Gep);
+        std::hint::select_unpredictable(has_one, RawType(self.words[2].bits()), Type::VOID.raw)
+    }
+
     /// Changes the operation and keeps the operands.
     #[track_caller]
     pub(in crate::ir) fn set_op(&mut self, op: Op, pool: &mut Vec<Ref>, module: Tag) {

@@ -4,8 +4,8 @@ use super::writer::{DANGLING, Kept, Writer};
 use crate::ir::spelling::{write_address_space, write_quoted};
 use crate::ir::storage::Ref;
 use crate::ir::{
-    Access, AddressSpace, Align, Alloca, AtomicOrdering, Attachments, AttrPlace, CallSite, CmpXchg, Constant, InstRef,
-    Intrinsic, Op, SyncScope, TailCall, Type, TypeKind, Value,
+    Access, AddressSpace, Align, Alloca, AtomicOrdering, Attachments, AttrPlace, CallSite, CmpXchg, Constant, Inst,
+    InstRef, Intrinsic, Op, SyncScope, TailCall, Type, TypeKind, Value,
 };
 
 /// Begins the second line of an instruction.
@@ -13,6 +13,7 @@ const CONTINUED: &str = "\n          ";
 
 impl<'a> Writer<'a> {
     /// Writes an instruction of the function that was entered, without indentation or newline.
+    #[inline(always)]
     pub fn inst(&mut self, inst: InstRef<'a>) {
         if let Some(result) = self.memory.locals.get(inst.id().raw) {
             self.memory.locals.write(result, &mut self.out);
@@ -28,12 +29,18 @@ impl<'a> Writer<'a> {
             self.kept(Kept::Attachments, attachments.id as usize, |this| this.attachments(attachments, ", !"));
         }
         if is_relocation {
-            self.relocation_comment(inst);
+            self.relocation_comment(inst.id());
         }
     }
 
+    /// Code that is out of line takes a handle, which lets its caller keep the `InstRef` in registers.
+    #[inline(always)]
+    pub fn read(&self, inst: Inst) -> InstRef<'a> {
+        self.function.expect("a function was entered").inst(inst)
+    }
+
     /// Returns whether it is a call of `llvm.experimental.gc.relocate`.
-    #[inline]
+    #[inline(always)]
     fn operation(&mut self, inst: InstRef<'a>) -> bool {
         match (inst.op(), inst.operands().refs) {
             (Op::Load(ty, access), &[address]) => {
@@ -78,7 +85,7 @@ impl<'a> Writer<'a> {
                         self.out.text(" call");
                     }
                 }
-                self.call(inst, site, callee);
+                self.call(inst.id(), site, callee);
                 let callee = inst.operand(0).as_global().filter(|&callee| self.tables.contains_global(callee));
                 return callee.and_then(|callee| self.tables.intrinsic_of(callee))
                     == Some(Intrinsic::EXPERIMENTAL_GC_RELOCATE);
@@ -93,7 +100,7 @@ impl<'a> Writer<'a> {
         false
     }
 
-    #[inline]
+    #[inline(always)]
     fn after_opcode(&mut self, inst: InstRef<'a>, op: Op, operands: &[Ref]) {
         match (op, operands) {
             (Op::Binary(_), &[left, right]) => self.pair(left, right),
@@ -124,12 +131,14 @@ impl<'a> Writer<'a> {
                 });
             }
             (Op::Ret, []) => self.out.text(" void"),
-            _ => self.rare_operation(inst, op, operands),
+            _ => self.rare_operation(inst.id()),
         }
     }
 
     #[inline(never)]
-    fn rare_operation(&mut self, inst: InstRef<'a>, op: Op, operands: &[Ref]) {
+    fn rare_operation(&mut self, inst: Inst) {
+        let inst = self.read(inst);
+        let (op, operands) = (inst.op(), inst.operands().refs);
         match (op, operands) {
             (Op::Switch, [_, _, cases @ ..]) if cases.len().is_multiple_of(2) => {
                 self.operands(" ", &operands[..2], " [");
@@ -141,13 +150,13 @@ impl<'a> Writer<'a> {
                 self.operands("[", targets, "]");
             }
             (Op::Invoke(site), &[callee, .., normal, unwind]) => {
-                self.call(inst, site, callee);
+                self.call(inst.id(), site, callee);
                 self.out.text(CONTINUED);
                 self.operands("to ", &[normal], "");
                 self.operands(" unwind ", &[unwind], "");
             }
             (Op::CallBr(site), &[callee, ..]) => {
-                let end = self.call(inst, site, callee);
+                let end = self.call(inst.id(), site, callee);
                 let targets = operands.get(end..).unwrap_or_default();
                 let (fall_through, indirect) = targets.split_at(targets.len().min(1));
                 self.out.text(CONTINUED);
@@ -296,8 +305,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes what all kinds of call have behind their opcode. Returns how many operands that covers.
-    fn call(&mut self, inst: InstRef<'a>, site: CallSite, callee: Ref) -> usize {
-        let tables = self.tables;
+    fn call(&mut self, inst: Inst, site: CallSite, callee: Ref) -> usize {
+        let (tables, inst) = (self.tables, self.read(inst));
         let (info, args, op) = (tables.call_info(site), inst.args().refs, inst.op());
         let (signature, attributes) = (tables.signature(info.ty), |place| tables.attrs_at(info.attributes, place));
         if matches!(op, Op::Call(..)) {
@@ -338,7 +347,8 @@ impl<'a> Writer<'a> {
 
     /// Names the base and the derived pointer that a `gc.relocate` is about.
     #[cold]
-    fn relocation_comment(&mut self, inst: InstRef<'a>) {
+    fn relocation_comment(&mut self, inst: Inst) {
+        let inst = self.read(inst);
         let (tables, args) = (self.tables, inst.args());
         let token = args.get(0).and_then(|token| tables.constant(token));
         let live = self.statepoint(inst).map(|statepoint| {

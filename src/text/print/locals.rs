@@ -44,27 +44,25 @@ impl Locals {
         self.latest_edges.resize(function.block_bound(), 0);
         self.edges.clear();
         for arg in function.args() {
-            self.add(function, arg, function.type_of(arg));
+            self.add(function, arg, function.local_name(arg), function.type_of(arg));
         }
         for block in function.blocks() {
-            self.add(function, block.into(), Type::LABEL);
+            self.add(function, block.into(), function.local_name(block.into()), Type::LABEL);
             for inst in function.insts(block) {
                 if !inst.ty().is_void() {
-                    self.add(function, inst.value(), inst.ty());
+                    self.add(function, inst.value(), function.local_name(inst.value()), inst.ty());
                 }
             }
-            for target in function.terminator(block).into_iter().flat_map(|last| last.operands()) {
-                if let Some(target) = target.as_block().filter(|&target| function.contains(target)) {
-                    self.edges.push((block.raw, self.latest_edges[target.index()]));
-                    self.latest_edges[target.index()] = self.edges.len() as u32;
-                }
+            for target in function.successors(block).filter(|&target| function.contains(target)) {
+                self.edges.push((block.raw, self.latest_edges[target.index()]));
+                self.latest_edges[target.index()] = self.edges.len() as u32;
             }
         }
         assert!(u32::try_from(self.spellings.len()).is_ok(), "the names in one function take more than 4 GiB");
     }
 
     #[inline(always)]
-    fn add(&mut self, function: FunctionRef<'_>, value: Value, ty: Type) {
+    fn add(&mut self, function: FunctionRef<'_>, value: Value, name: Str, ty: Type) {
         let out = &mut self.spellings;
         let start = out.len() as u32;
         if let Some(name) = common_type(ty.raw) {
@@ -73,7 +71,7 @@ impl Locals {
         }
         let sigil = out.len() as u32;
         out.push(b'%');
-        match function.local_name(value) {
+        match name {
             Str::EMPTY => {
                 out.number(self.next_number);
                 self.next_number += 1;

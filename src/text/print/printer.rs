@@ -89,7 +89,7 @@ impl<'m> Printer<'m> {
     /// An instruction with its attachments, without indentation or debug records.
     pub fn inst(&mut self, inst: InstRef<'m>) -> String {
         let (function, id) = (inst.function(), inst.id());
-        self.show(Some(function), |writer| writer.inst(writer.function.expect("it was entered").inst(id)))
+        self.show(Some(function), |writer| writer.inst(writer.read(id)))
     }
 
     /// A debug record of a function.

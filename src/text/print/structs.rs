@@ -92,20 +92,16 @@ impl<'m> StructFinder<'m> {
 
     #[inline(always)]
     fn add_inst(&mut self, inst: InstRef<'_>) {
-        let (body, op) = (inst.function(), inst.op());
+        let body = inst.function();
         self.add_type(inst.ty());
         if inst.has_operand_of([RefKind::Constant, RefKind::Wrapped, RefKind::Node]) {
             // To LLVM the callee is the last operand.
-            let (callee, rest) = inst.operands().refs.split_at(op.call_site().is_some().into());
+            let (callee, rest) = inst.operands().refs.split_at(inst.call_site().is_some().into());
             rest.iter().chain(callee).for_each(|&operand| self.add_operand(body, operand));
         }
-        match op {
-            Op::Gep(ty) => self.add_type(ty),
-            Op::Alloca(alloca) => self.add_type(alloca.ty),
-            Op::Call(site, _) | Op::Invoke(site) | Op::CallBr(site) => {
-                self.add_attributes(self.tables.call_info(site).attributes);
-            }
-            _ => {}
+        self.add_type(inst.element_type());
+        if let Some(call) = inst.call_info() {
+            self.add_attributes(call.attributes);
         }
         if !self.seen_nodes.is_empty() {
             body.attachments(inst.attachments()).iter().for_each(|attachment| self.add_node(attachment.node));
