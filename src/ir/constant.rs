@@ -296,7 +296,7 @@ impl Tables {
         }
         if !lanes.scalable {
             ensure!(lanes.min <= limits::SPLAT_LANES, "a splat has at most {} lanes", limits::SPLAT_LANES);
-            return self.aggregate(ty, &vec![scalar; lanes.min as usize]);
+            return self.aggregate(ty, &SmallVec::<[Value; 64]>::from_elem(scalar, lanes.min as usize));
         }
         let expr = |op, operands| ConstExpr { op, flags: Flags::empty(), operands, in_range: None };
         let poison = self.leaf(ty, Form::Poison);

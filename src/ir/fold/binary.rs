@@ -38,9 +38,6 @@ impl Tables {
         if divides(op) && self.is_zero(right) {
             return Some(self.const_poison(ty));
         }
-        if let Some(result) = self.int_arithmetic(op, left, right).or_else(|| self.float_arithmetic(op, left, right)) {
-            return Some(result);
-        }
         if self.is_plain_int(right) {
             match (op, self.as_u64(right)) {
                 (Or, _) if self.is_all_ones(right) => return Some(right),
@@ -48,7 +45,11 @@ impl Tables {
                 (And, Some(mask)) if self.low_bits_are_clear(left, mask) => return Some(self.const_zero(ty)),
                 _ => {}
             }
-        } else if self.is_plain_int(left) {
+        }
+        if let Some(result) = self.int_arithmetic(op, left, right).or_else(|| self.float_arithmetic(op, left, right)) {
+            return Some(result);
+        }
+        if self.is_plain_int(left) {
             if commutes(op) {
                 return self.binary_constant(op, right, left);
             }

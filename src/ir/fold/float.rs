@@ -43,6 +43,29 @@ fn converted(bits: u128, from: FloatKind, to: FloatKind) -> u128 {
     in_format!(to, F => convert::<_, F>(exact).to_bits(), pair => pair().to_bits())
 }
 
+fn negated(kind: FloatKind, bits: u128) -> u128 {
+    bits ^ if kind == FloatKind::PpcFp128 { 1 << 127 | 1 << 63 } else { 1 << (kind.bits() - 1) }
+}
+
+fn nearest<F: Float>(number: &BigInt) -> F {
+    let shift = number.bits().saturating_sub(SIGNIFICANT_BITS.into());
+    // What is shifted out still decides ties.
+    let sticky = number.trailing_zeros().is_some_and(|zeros| zeros < shift);
+    let kept = u128::try_from(number.magnitude() >> shift).expect("few bits are left") | u128::from(sticky);
+    let magnitude = F::from_u128(kept).value.scalbn(shift as i32);
+    if number.sign() == Sign::Minus { -magnitude } else { magnitude }
+}
+
+/// The nearest `double`, and the one nearest to what that leaves.
+fn nearest_pair(number: &BigInt) -> u128 {
+    if number.sign() == Sign::Minus {
+        return negated(FloatKind::PpcFp128, nearest_pair(&-number));
+    }
+    let leading = nearest::<Double>(number).to_bits();
+    let rest = whole_part::<Double>(leading).map(|(significand, shift)| number - (BigInt::from(significand) << shift));
+    rest.map_or(0, |rest| nearest::<Double>(&rest).to_bits()) << 64 | leading
+}
+
 fn arithmetic<F: Float>(op: BinaryOp, left: u128, right: u128) -> u128 {
     let (left, right) = (F::from_bits(left), F::from_bits(right));
     let result = match op {
@@ -96,7 +119,13 @@ impl Tables {
 
     pub(super) fn float_arithmetic(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
         let ((kind, left), (_, right)) = (self.float_parts(left)?, self.float_parts(right)?);
-        self.float_of_bits(Type::float(kind), in_format!(kind, F => arithmetic::<F>(op, left, right)))
+        let bits = if (kind, op) == (FloatKind::PpcFp128, BinaryOp::FSub) {
+            // This decides the signs of zeros as LLVM does.
+            negated(kind, arithmetic::<DoubleDouble>(BinaryOp::FAdd, negated(kind, left), right))
+        } else {
+            in_format!(kind, F => arithmetic::<F>(op, left, right))
+        };
+        self.float_of_bits(Type::float(kind), bits)
     }
 
     /// The inner `None` is for numbers that are unordered.
@@ -114,8 +143,7 @@ impl Tables {
             return self.lanewise(ty, [value], |tables, [lane]| tables.fold_fneg(lane));
         }
         let (kind, bits) = self.float_parts(value)?;
-        let signs = if kind == FloatKind::PpcFp128 { 1 << 127 | 1 << 63 } else { 1 << (kind.bits() - 1) };
-        self.float_of_bits(ty, bits ^ signs)
+        self.float_of_bits(ty, negated(kind, bits))
     }
 
     pub(super) fn float_resized(&mut self, value: Value, to: Type) -> Option<Value> {
@@ -138,21 +166,14 @@ impl Tables {
     }
 
     pub(super) fn int_to_float(&mut self, value: Value, to: Type, signed: bool) -> Option<Value> {
-        let width = self.type_of(value).int_width()?;
-        let (significand, shift) = match i128::read(self, value) {
-            Some(number) if signed || number >= 0 => (number, 0),
-            Some(number) if width <= 64 => (number.unsigned(width), 0),
-            _ => {
-                let number = BigInt::read(self, value)?;
-                let (sign, magnitude) = (if signed { number } else { number.unsigned(width) }).into_parts();
-                let shift = magnitude.bits().saturating_sub(SIGNIFICANT_BITS.into());
-                // What is shifted out still decides ties.
-                let sticky = magnitude.trailing_zeros().is_some_and(|zeros| zeros < shift);
-                let kept = i128::try_from(magnitude >> shift).ok()? | i128::from(sticky);
-                (if sign == Sign::Minus { -kept } else { kept }, shift as i32)
-            }
-        };
-        let bits = in_format!(to.float_kind()?, F => F::from_i128(significand).value.scalbn(shift).to_bits());
+        let (width, kind) = (self.type_of(value).int_width()?, to.float_kind()?);
+        let wide = || BigInt::read(self, value).map(|number| if signed { number } else { number.unsigned(width) });
+        let small = i128::read(self, value).filter(|&number| signed || number >= 0);
+        let bits = in_format!(
+            kind,
+            F => if let Some(small) = small { F::from_i128(small).value } else { nearest::<F>(&wide()?) }.to_bits(),
+            pair => nearest_pair(&wide()?)
+        );
         self.float_of_bits(to, bits)
     }
 }
