@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use super::settings::Settings;
+use super::variables::Variables;
 use crate::ir::{
     Attachments, Block, Error, Flags, Function, FunctionMut, Inst, InstRef, Module, Node, Op, OrPanic, Position, Type,
     Value,
@@ -18,6 +19,7 @@ pub struct Builder<'m> {
     function: FunctionMut<'m>,
     position: Position,
     pub(super) settings: Settings,
+    pub(super) variables: Option<Box<Variables>>,
     /// The last slot that `entry_alloca` added.
     pub(super) last_entry_alloca: Option<Inst>,
     /// The last branch weights with their list, since a pass puts the same ones on every check.
@@ -39,12 +41,23 @@ impl<'m> Builder<'m> {
     /// A builder at a position in a body, with no debug location.
     #[inline]
     pub fn new(function: FunctionMut<'m>, position: Position) -> Self {
-        Self { function, position, settings: Settings::PLAIN, last_entry_alloca: None, last_weights: None }
+        Self {
+            function,
+            position,
+            settings: Settings::PLAIN,
+            variables: None,
+            last_entry_alloca: None,
+            last_weights: None,
+        }
     }
 
-    /// Ends the building, and gives back the room that the body holds in reserve.
+    /// Ends the building: places the phis of [variables](Self::variable), without which a body that has some is
+    /// not valid, and gives back the room that the body holds in reserve.
     #[inline]
     pub fn finish(mut self) {
+        if let Some(variables) = self.variables.take() {
+            variables.place_phis(&mut self.function);
+        }
         self.function.shrink_to_fit();
     }
 

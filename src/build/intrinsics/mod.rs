@@ -14,7 +14,7 @@ use super::calls::PlacedAttrs;
 use super::operand::Term;
 use super::{Args, Builder};
 use crate::ir::intrinsic::Declared;
-use crate::ir::{Error, Flags, Inst, Intrinsic, Op, OrPanic, Type, Value, ensure, invalid};
+use crate::ir::{Error, Flags, Inst, Intrinsic, Op, OrPanic, Overloads, Type, Value, ensure, invalid};
 
 type Types = SmallVec<[Type; 16]>;
 
@@ -70,7 +70,7 @@ impl Builder<'_> {
     }
 
     /// [`intrinsic`](Self::intrinsic), or with a result [`intrinsic_returning`](Self::intrinsic_returning), with an
-    /// error if the types do not suit.
+    /// error if the types do not suit. Then nothing is added, not even a declaration.
     #[track_caller]
     pub fn try_intrinsic(
         &mut self,
@@ -78,6 +78,11 @@ impl Builder<'_> {
         result: Option<Type>,
         args: impl Args,
     ) -> Result<Value, Error> {
+        let overloads = self.overloads_of(intrinsic, result, &args)?;
+        let ty = self.try_intrinsic_type(intrinsic, &overloads)?;
+        let values = self.arguments(&[], ty, &args);
+        let found = self.check_arguments(intrinsic.name(), &self.arg_types(&&values[..], |own| own), ty)?;
+        self.check_result(intrinsic, found, result)?;
         self.try_deduced_call(intrinsic, result, &args)
     }
 
@@ -99,7 +104,7 @@ impl Builder<'_> {
         self.try_build(Op::Call(declared.site, None), Flags::empty(), &operands)
     }
 
-    /// The declaration that a call implies. Plain numbers decide an overload type only where values do not.
+    /// The declaration that a call implies.
     #[track_caller]
     pub(super) fn deduced(
         &mut self,
@@ -107,15 +112,25 @@ impl Builder<'_> {
         result: Option<Type>,
         args: &dyn Args,
     ) -> Result<Declared, Error> {
-        let overloads = self
-            .deduce_overloads(intrinsic, result, &self.arg_types(args, |_| Type::VOID))
-            .or_else(|| self.deduce_overloads(intrinsic, result, &self.arg_types(args, |own| own)))
-            .ok_or_else(|| invalid!("the types of the call do not decide those of {intrinsic}"))?;
+        let overloads = self.overloads_of(intrinsic, result, args)?;
         let declared = self.declared(intrinsic, &overloads)?;
-        let (found, expected) = (declared.result, result.unwrap_or(declared.result));
-        let show = |ty| self.show_type(ty);
+        self.check_result(intrinsic, declared.result, result).map(|()| declared)
+    }
+
+    /// Plain numbers decide an overload type only where values do not.
+    #[track_caller]
+    fn overloads_of(&self, intrinsic: Intrinsic, result: Option<Type>, args: &dyn Args) -> Result<Overloads, Error> {
+        let (of_values, of_all) = (self.arg_types(args, |_| Type::VOID), self.arg_types(args, |own| own));
+        let overloads = self.deduce_overloads(intrinsic, result, &of_values);
+        overloads
+            .or_else(|| self.deduce_overloads(intrinsic, result, &of_all))
+            .ok_or_else(|| invalid!("the types of the call do not decide those of {intrinsic}"))
+    }
+
+    fn check_result(&self, intrinsic: Intrinsic, found: Type, wanted: Option<Type>) -> Result<(), Error> {
+        let (expected, show) = (wanted.unwrap_or(found), |ty| self.show_type(ty));
         ensure!(found == expected, "{intrinsic}: the result has type {}, expected {}", show(found), show(expected));
-        Ok(declared)
+        Ok(())
     }
 
     /// `of_number` is given a plain number's own type.
