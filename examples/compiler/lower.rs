@@ -17,10 +17,12 @@ struct Ty<'s> {
     debug: Node,
 }
 
+type Field<'s> = (&'s str, Ty<'s>);
+
 /// What a program declares at its top level.
 struct Globals<'s> {
     types: HashMap<&'s str, Ty<'s>>,
-    structs: HashMap<&'s str, (Type, Vec<(&'s str, Ty<'s>)>)>,
+    structs: HashMap<&'s str, (Type, Vec<Field<'s>>)>,
     functions: HashMap<&'s str, (Function, Vec<Ty<'s>>, Ty<'s>)>,
     printf: Function,
 }

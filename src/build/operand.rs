@@ -46,9 +46,11 @@ macro_rules! operands {
 }
 
 operands! {
-    Value, Inst, Global, Function => |handle| Term::Value(handle.into());
+    Value => |value| Term::Value(value);
+    Inst, Global, Function => |handle| Term::Value(handle.into());
     bool => |truth| Term::Value(Value::bool(truth));
-    i8, u8, i16, u16, i32, u32, i64, u64, i128 => |number| Term::Int(number.into(), Type::int(Self::BITS));
+    i8, u8, i16, u16, i32, u32, i64, u64 => |number| Term::Int(number.into(), Type::int(Self::BITS));
+    i128 => |number| Term::Int(number, Type::I128);
     isize, usize => |number| Term::Int(number as i128, Type::I64);
     f32 => |number| Term::Float(number.into(), Type::FLOAT);
     f64 => |number| Term::Float(number, Type::DOUBLE);

@@ -29,7 +29,7 @@ pub fn add(module: &mut Module, seed: u64, storage: Storage) -> Function {
     let function = module.add_function("f", &[Type::I64], Type::I64);
     let (lanes, pair) = (module.vector_type(Type::I16, 4), module.struct_type(&[Type::I32, Type::I32]));
     let mut it = Generator { b: module.define(function), rng: Rng::with_seed(seed), cells: Vec::new() };
-    it.b.set_folding(seed % 2 == 0);
+    it.b.set_folding(seed.is_multiple_of(2));
     let input = it.b.arg(0);
     let types =
         [Type::I64, Type::I1, Type::I8, Type::I32, Type::I64, Type::int(37), Type::I128, Type::DOUBLE, lanes, pair];
