@@ -86,6 +86,9 @@ def patterns(types):
 def signature(intrinsic):
     # LLVM has no encoding for a few types, such as exnref, and leaves them out of the signature.
     results, params = ([t for t in map(resolve, intrinsic[key]) if t["Sig"]] for key in ("RetTypes", "ParamTypes"))
+    if intrinsic["RetTypes"] and not results and params:
+        # Its decoder then takes the first parameter for the result.
+        results, params = params[:1], params[1:]
     variadic = bool(params) and params[-1]["!name"] == "llvm_vararg_ty"
     return tuple(patterns(results + params[: len(params) - variadic])), len(results), variadic
 
