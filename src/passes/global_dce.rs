@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Outcome, Pass, PassError};
-use crate::ir::Comdat;
+use crate::ir::{AttachmentKind, Comdat, Metadata};
 use crate::{Global, Module, Value};
 
 /// Erases the declarations and discardable definitions that no other definition needs, directly or not.
 ///
-/// The members of a comdat stay or go together. Metadata keeps nothing alive.
+/// The members of a comdat stay or go together. Of metadata, only `!associated` and `!implicit.ref` keep
+/// a global alive, since they are not valid without it.
 #[doc(alias = "GlobalDCEPass")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct GlobalDce;
@@ -30,6 +31,11 @@ impl Pass for GlobalDce {
             match value.as_global() {
                 Some(global) if !std::mem::replace(&mut live[global.index()], true) => {
                     pending.extend(module.global(global).operands());
+                    for attachment in module.attachments(module.global(global).attachments) {
+                        if [AttachmentKind::ASSOCIATED, AttachmentKind::IMPLICIT_REF].contains(&attachment.kind) {
+                            pending.extend(module.node(attachment.node).fields().filter_map(Metadata::as_value));
+                        }
+                    }
                     pending.extend(
                         module.comdat_of(global).and_then(|comdat| members.remove(&comdat)).unwrap_or_default(),
                     );

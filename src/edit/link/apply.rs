@@ -114,7 +114,9 @@ impl Linker<'_> {
     /// Takes from the destination the names and definitions that the source's prevail over.
     fn make_way(&mut self, source: &Module, plan: &Plan<'_>) {
         let destination = &mut *self.destination;
-        plan.comdats.values().for_each(|&(comdat, _, kind)| destination.set_comdat_kind(comdat, kind));
+        for (&new, &(old, _)) in plan.comdats.iter().filter(|(_, (_, keep))| *keep == Keep::Source) {
+            destination.set_comdat_kind(old, source.comdat(new).kind);
+        }
         plan.displaced.iter().for_each(|&global| _ = add_private_copy(destination, global));
         for &global in
             plan.dropped.iter().filter(|&&global| !destination.global(global).linkage.is_local()).collect::<Vec<_>>()
@@ -223,7 +225,7 @@ fn place(
         Fate::Defined(old) => old,
         Fate::Appended(old) => Some(old),
     };
-    let has_lost = |comdat| plan.comdats.get(&comdat).is_some_and(|&(_, keep, _)| keep == Keep::Destination);
+    let has_lost = |comdat| plan.comdats.get(&comdat).is_some_and(|&(_, keep)| keep == Keep::Destination);
     data.comdat = data.comdat.filter(|&comdat| !(data.linkage.is_local() && has_lost(comdat)));
     let data = mapper.bare_global(data);
     let target = &mut *mapper.ends.target;

@@ -42,7 +42,7 @@ pub(super) struct Plan<'a> {
     /// In the source's order.
     pub fates: Vec<(Global, Fate)>,
     /// The choice for each comdat of the source that the destination has too, with the destination's.
-    pub comdats: HashMap<Comdat, (Comdat, Keep, ComdatKind)>,
+    pub comdats: HashMap<Comdat, (Comdat, Keep)>,
     /// The destination's members of comdats in which the source prevails.
     pub dropped: Vec<Global>,
     /// The destination's variables that lose their name, but whose comdat keeps their content.
@@ -127,7 +127,7 @@ impl Planner<'_, '_> {
 
     fn keep(&self, global: Global) -> Keep {
         let choice = self.source.comdat_of(global).and_then(|comdat| self.plan.comdats.get(&comdat));
-        choice.map_or(Keep::Source, |&(_, keep, _)| keep)
+        choice.map_or(Keep::Source, |&(_, keep)| keep)
     }
 
     fn choose_comdats(&mut self, old_members: &Members) -> Result<(), LinkError> {
@@ -139,16 +139,16 @@ impl Planner<'_, '_> {
                 |&global: &Global| destination.contains_global(global) && destination.comdat_of(global) == Some(old);
             let members = old_members.get(&old).into_iter().flatten().copied().filter(is_member);
             let old_kind = destination.comdat(old).kind;
-            let (keep, kind) = match self.plan.scope {
-                _ if members.clone().next().is_none() => (Keep::Source, kind),
+            let keep = match self.plan.scope {
+                _ if members.clone().next().is_none() => Keep::Source,
                 Scope::Whole => rules::choose_comdat(name, (destination, old_kind), (source, kind))?,
-                Scope::Needed(_) if old_kind == ComdatKind::NoDeduplicate => (Keep::Both, old_kind),
-                Scope::Needed(_) => (Keep::Destination, old_kind),
+                Scope::Needed(_) if old_kind == ComdatKind::NoDeduplicate => Keep::Both,
+                Scope::Needed(_) => Keep::Destination,
             };
             if keep == Keep::Source {
                 self.plan.dropped.extend(members.filter(|&member| self.dropped.insert(member)));
             }
-            self.plan.comdats.insert(comdat, (old, keep, kind));
+            self.plan.comdats.insert(comdat, (old, keep));
         }
         Ok(())
     }

@@ -72,12 +72,12 @@ pub(super) enum Keep {
     Both,
 }
 
-/// Chooses between two comdats of one name. Gives the kind that the result has, too.
+/// Chooses between two comdats of one name.
 pub(super) fn choose_comdat(
     name: &[u8],
     (destination, old): (&Module, ComdatKind),
     (source, new): (&Module, ComdatKind),
-) -> Result<(Keep, ComdatKind), LinkError> {
+) -> Result<Keep, LinkError> {
     use ComdatKind::*;
     let error = |cause: &str| LinkError::new("comdat $", name, cause);
     let kind = match (old, new) {
@@ -94,7 +94,7 @@ pub(super) fn choose_comdat(
         });
         leaders[0].zip(leaders[1]).ok_or_else(|| error(&format!("selection by {kind} needs a variable of that name")))
     };
-    let keep = match kind {
+    Ok(match kind {
         Any => Keep::Destination,
         NoDeduplicate => Keep::Both,
         Largest if leaders().map(|(old, new)| new.size() > old.size())? => Keep::Source,
@@ -103,8 +103,7 @@ pub(super) fn choose_comdat(
             return Err(error("the contents differ"));
         }
         Largest | SameSize | ExactMatch => Keep::Destination,
-    };
-    Ok((keep, kind))
+    })
 }
 
 fn has_same_content(old: Symbol<'_>, new: Symbol<'_>) -> bool {
