@@ -215,7 +215,10 @@ impl Catalog<'_> {
     #[cold]
     fn add_plain_sizes(&mut self, node: NodeRef<'_>) {
         for (spec, &raw) in node.kind().fields().iter().zip(node.stored) {
-            if spec.ty == FieldType::Size && matches!(raw.kind(), RefKind::Number | RefKind::LargeNumber) {
+            if spec.ty == FieldType::Size
+                && !raw.is_none()
+                && matches!(raw.kind(), RefKind::Number | RefKind::LargeNumber)
+            {
                 self.add_number(raw);
                 self.add_metadata_constant(raw);
             }

@@ -361,8 +361,8 @@ impl Stream {
             Tail::Array(element) => rest.iter().all(|&number| self.fits(element, number)),
             Tail::None | Tail::Blob => rest.is_empty(),
         };
-        for position in 0..N {
-            fits &= self.fits(abbreviation.operands[position], head[position]);
+        for (&operand, &number) in abbreviation.operands.iter().zip(head) {
+            fits &= self.fits(operand, number);
         }
         if !fits {
             return self.record(abbreviation.code, operands);
