@@ -6,18 +6,25 @@ use super::checker::{Checker, Mark};
 use super::debug::FunctionDebugInfo;
 use super::flow::Flow;
 use super::lookup::PassedTypes;
-use super::{Rule, calls, constants, instructions};
+use super::{Rule, calls, constants};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
     Attachments, Block, CastOp, Constant, Error, FunctionRef, Inst, InstRef, Op, SyncScope, Type, Typed, Use, Value,
     invalid,
 };
 
+/// Where in its block an instruction belongs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Phi,
+    Ordinary,
+    Terminator,
+}
+
 /// Memory that is reused from one body to the next.
 #[derive(Default)]
 pub(super) struct BodyScratch {
-    values: Vec<Value>,
-    types: Vec<Type>,
+    operands: (Vec<Value>, Vec<Type>),
     /// By `Inst::index`: the visit in which its result became available to the rest of its block.
     defined: Vec<u64>,
     /// Counts the blocks of all bodies, so that `defined` needs no clearing.
@@ -32,6 +39,8 @@ pub(super) struct BodyScratch {
     pub flow: Flow,
     /// The types that an `alloca` may hold.
     pub stack_types: PassedTypes,
+    /// The types that hold nothing scalable.
+    pub indexed_types: PassedTypes,
     pub case_values: Vec<Ref>,
     pub debug: FunctionDebugInfo,
 }
@@ -105,16 +114,15 @@ impl<'m> Checker<'m> {
                 self.unsound(Rule::Structure, "a terminator must be the last instruction of its block");
             }
             self.inst = Some(inst.id());
-            let op = inst.op();
-            ended = op.is_terminator();
-            if !matches!(op, Op::Phi(_)) {
+            let role = self.instruction(inst);
+            ended = role == Role::Terminator;
+            if role != Role::Phi {
                 others += 1;
             } else if others == 0 {
                 phis += 1;
             } else {
                 self.fault(Rule::Phi, None, "a phi must come before all other instructions of its block");
             }
-            self.instruction(inst, op);
             if ended && inst.operands().refs.contains(&entry.raw) {
                 self.fault(Rule::Structure, None, "the entry block cannot be a target");
             }
@@ -129,79 +137,120 @@ impl<'m> Checker<'m> {
             };
             self.unsound(Rule::Structure, format_args!("block {name} does not end in a terminator"));
         } else if body.trailing_records(block).next().is_some() {
-            self.fault(Rule::Structure, None, "debug records cannot follow a terminator");
+            self.fault(Rule::DebugForm, None, "debug records cannot follow a terminator");
+        }
+    }
+
+    /// Each arm gets its own copy of the checks, with only the rule of its operation left in it.
+    #[inline(always)]
+    fn instruction(&mut self, inst: InstRef<'m>) -> Role {
+        let op = inst.op();
+        let is_valid = match (op, inst.operands().len()) {
+            (Op::Load(..), 1) => self.with_operands::<1>(inst, op),
+            (Op::Store(_), 2) => self.with_operands::<2>(inst, op),
+            (Op::Gep(_), 2) => self.with_operands::<2>(inst, op),
+            (Op::Gep(_), 3) => self.with_operands::<3>(inst, op),
+            (Op::Binary(_), 2) => self.with_operands::<2>(inst, op),
+            (Op::ICmp(_), 2) => self.with_operands::<2>(inst, op),
+            (Op::Cast(..), 1) => self.with_operands::<1>(inst, op),
+            (Op::Br, 1) => self.with_operands::<1>(inst, op),
+            (Op::CondBr, 3) => self.with_operands::<3>(inst, op),
+            _ => self.with_any_operands(inst),
+        };
+        if is_valid {
+            if let Some(location) = inst.location() {
+                self.location(location);
+            }
+            if inst.has_records() {
+                self.records(inst);
+            }
+            if inst.attachments() != Attachments::EMPTY {
+                self.attachments(inst);
+            }
+        }
+        match op {
+            Op::Phi(_) => Role::Phi,
+            _ if op.is_terminator() => Role::Terminator,
+            _ => Role::Ordinary,
         }
     }
 
     #[inline(always)]
-    fn instruction(&mut self, inst: InstRef<'m>, op: Op) {
-        let body = inst.function();
-        self.scratch.values.clear();
-        self.scratch.types.clear();
-        for (index, value) in inst.operands().enumerate() {
-            let Some(ty) = self.operand(inst, op, index, value) else {
-                return self.scratch.traits.insert(Traits::UNSOUND);
+    fn with_operands<const N: usize>(&mut self, inst: InstRef<'m>, op: Op) -> bool {
+        self.is_well_typed(inst, op, &mut [Value::NULL; N], &mut [Type::VOID; N])
+    }
+
+    #[inline(never)]
+    fn with_any_operands(&mut self, inst: InstRef<'m>) -> bool {
+        let ((mut values, mut types), count) = (std::mem::take(&mut self.scratch.operands), inst.operands().len());
+        if values.len() < count {
+            values.resize(count, Value::NULL);
+            types.resize(count, Type::VOID);
+        }
+        let is_valid = self.is_well_typed(inst, inst.op(), &mut values[..count], &mut types[..count]);
+        self.scratch.operands = (values, types);
+        is_valid
+    }
+
+    /// The two slices are room for the operands.
+    #[inline(always)]
+    fn is_well_typed(&mut self, inst: InstRef<'m>, op: Op, values: &mut [Value], types: &mut [Type]) -> bool {
+        let (body, operands) = (inst.function(), inst.operands().slice(..values.len()));
+        for index in 0..values.len() {
+            values[index] = Value::from_ref(operands.refs[index], operands.tags);
+            let Some(ty) = self.operand(inst, op, index, values[index]) else {
+                self.scratch.traits |= Traits::UNSOUND;
+                return false;
             };
-            self.scratch.values.push(value);
-            self.scratch.types.push(ty);
+            types[index] = ty;
         }
         // An invoke's result is there on one edge only.
         if !matches!(op, Op::Invoke(_)) {
-            self.scratch.defined[inst.id().index()] = self.scratch.visit;
+            self.scratch.defined[inst.id().raw.slot()] = self.scratch.visit;
         }
-
-        let typed = Typed { values: &self.scratch.values, types: &self.scratch.types };
-        let outcome = match body.result_type(op, inst.flags(), typed, body.return_type()) {
+        let outcome = match body.result_type(op, inst.flags(), Typed { values, types }, body.return_type()) {
             Ok(result) if result.is(&body, inst.ty()) && inst.ty() != Type::METADATA => Ok(()),
             Ok(_) => Err(wrong_result(inst)),
             Err(error) => Err(error),
         };
         if !self.note(Rule::Type, outcome) {
-            return self.scratch.traits.insert(Traits::ILL_TYPED);
+            self.scratch.traits |= Traits::ILL_TYPED;
+            return false;
         }
         if self.has_rules_of_its_own(inst, op) {
             self.scratch.special.push(inst.id());
         }
-        if let Some(location) = inst.location() {
-            self.location(location);
-        }
-        if inst.has_records() {
-            self.records(inst);
-        }
-        if inst.attachments() != Attachments::EMPTY {
-            self.attachments(inst);
-        }
+        true
     }
 
     /// The operand's type; `None`, after a fault, if it is not safe to look at.
     #[inline(always)]
     fn operand(&mut self, user: InstRef<'m>, op: Op, index: usize, value: Value) -> Option<Type> {
         let body = user.function();
-        if let Some(inst) = value.as_inst().filter(|&inst| body.contains(inst)) {
-            let scratch = &mut self.scratch;
-            let defined = scratch.defined[inst.index()];
-            if defined != scratch.visit && defined != scratch.entry_visit && !matches!(op, Op::Phi(_)) {
-                scratch.far_uses.push((inst, Use { user: user.id(), index }));
-            }
-            let ty = body.type_of(inst);
-            if ty != Type::VOID && ty != Type::LABEL {
-                return Some(ty);
-            }
-        }
-        match value.raw.kind() {
-            RefKind::Immediate => return Some(value.immediate_type()),
-            RefKind::Arg => return Some(body.type_of(value)),
-            RefKind::Block if body.contains(value) => return Some(Type::LABEL),
-            RefKind::Constant if self.constants.has(value.raw.index(), Mark::VALID) => {
-                return Some(body.type_of(value));
-            }
-            RefKind::Global => {
-                let address = self.address(value.as_global()?)?;
-                if !address.restricted {
-                    return Some(address.ty);
+        if let Some(inst) = value.as_inst() {
+            if body.contains(inst) {
+                let (ty, scratch) = (body.inst(inst).ty(), &mut self.scratch);
+                let defined = scratch.defined[inst.raw.slot()];
+                if !matches!(op, Op::Phi(_)) && (defined != scratch.visit) & (defined != scratch.entry_visit) {
+                    scratch.far_uses.push((inst, Use { user: user.id(), index }));
+                }
+                if ty != Type::VOID && ty != Type::LABEL {
+                    return Some(ty);
                 }
             }
-            _ => {}
+        } else if value.raw.is(RefKind::Immediate) {
+            return Some(value.immediate_type());
+        } else if value.raw.is(RefKind::Block) && body.contains(value) {
+            return Some(Type::LABEL);
+        } else if let Some(global) = value.as_global() {
+            let address = self.address(global)?;
+            if !address.restricted || (address.is_function && index == 0 && op.call_site().is_some()) {
+                return Some(address.ty);
+            }
+        } else if value.raw.is(RefKind::Arg)
+            || (value.raw.is(RefKind::Constant) && self.constants.has(value.raw.index(), Mark::VALID))
+        {
+            return Some(body.type_of(value));
         }
         self.unusual_operand(user, index, value)
     }
@@ -216,7 +265,7 @@ impl<'m> Checker<'m> {
         let (op, ty) = (user.op(), body.type_of(value));
         let is_callee = index == 0 && op.call_site().is_some();
         let is_safe = if let Some(global) = value.as_global() {
-            if !(is_callee && body.as_function(global).is_some()) && !calls::is_attached_call(user, index) {
+            if !calls::is_attached_call(user, index) {
                 self.note(Rule::Constant, constants::check_address_use(&body, global));
             }
             true
@@ -250,7 +299,10 @@ impl<'m> Checker<'m> {
             Op::Cast(cast, _) => cast == CastOp::PtrToAddr,
             Op::Phi(ty) => ty == Type::TOKEN || ty.is_target(),
             Op::Load(_, access) | Op::Store(access) => access.ordering.is_some() || access.scope != SyncScope::SYSTEM,
-            Op::Gep(source) => source.is_struct() && !instructions::has_fixed_size(self.module, source),
+            Op::Gep(source) => source.is_struct() && !self.scratch.indexed_types.knows(source),
+            Op::Alloca(alloca) => {
+                alloca.swifterror || self.stack_space.is_some() || !self.scratch.stack_types.knows(alloca.ty)
+            }
             Op::Call(..) => !self.is_plain_call(inst, op),
             _ => true,
         }

@@ -3,6 +3,7 @@
 use super::body::BodyScratch;
 use super::constants::Address;
 use super::debug::{AssignmentUse, Owners};
+use super::lookup::PassedTypes;
 use super::{Fault, Rule};
 use crate::ir::storage::HashMap;
 use crate::ir::{AddressSpace, Error, Function, Global, Inst, Module, Node};
@@ -15,7 +16,7 @@ pub(super) type Checked<T = ()> = Result<T, Error>;
 pub(super) struct Mark(u8);
 
 impl Mark {
-    /// A node that the walk has reached, or a constant with no erased global in it.
+    /// A constant with no erased global in it.
     pub const SEEN: Self = Self(1);
     /// A valid constant, function attribute set or intrinsic declaration, or a call site valid for any callee.
     pub const VALID: Self = Self(1 << 1);
@@ -90,7 +91,11 @@ pub(super) struct Checker<'m> {
     pub declarations: Marks,
     /// By `Global::index`.
     pub addresses: Vec<Option<Address>>,
+    /// By `Node::index`: zero until the walk reaches the node, and then its sort.
+    pub reached: Vec<u8>,
     pub owners: Owners,
+    /// The types that a call may pass or return.
+    pub passable_types: PassedTypes,
     /// How many slots each function hands to `llvm.localescape`.
     pub escaped: HashMap<Function, usize>,
     /// The stack of the walk over nodes.
@@ -112,7 +117,9 @@ impl<'m> Checker<'m> {
             attribute_sets: Marks::new(module.attr_set_bound()),
             declarations: Marks::new(module.global_bound()),
             addresses: vec![None; module.global_bound()],
+            reached: vec![0; module.node_bound()],
             owners: Owners::new(module.node_bound()),
+            passable_types: PassedTypes::default(),
             escaped: HashMap::default(),
             pending: Vec::new(),
             scratch: BodyScratch::default(),
@@ -126,7 +133,7 @@ impl<'m> Checker<'m> {
         self.found.units.extend(units);
         self.found.assignments.extend(assignments);
         self.found.unverified.extend(unverified);
-        self.nodes.0.iter_mut().zip(other.nodes.0).for_each(|(ours, theirs)| *ours |= theirs);
+        self.reached.iter_mut().zip(other.reached).for_each(|(ours, theirs)| *ours |= theirs);
     }
 
     /// Moves on to a global, or to the module as a whole.

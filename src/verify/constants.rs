@@ -16,6 +16,7 @@ pub(super) struct Address {
     pub ty: Type,
     /// Whether only some uses are allowed.
     pub restricted: bool,
+    pub is_function: bool,
     /// Whether a call of it has nothing to be checked for.
     pub plain_callee: bool,
 }
@@ -36,7 +37,9 @@ impl Checker<'_> {
         self.note(Rule::Handle, lookup::check_handles(module, global)).then_some(())?;
         let restricted = check_address_use(module, global).is_err();
         let plain_callee = !restricted && calls::is_plain_callee(module, global);
-        self.addresses[global.index()] = Some(Address { global, ty: module.type_of(global), restricted, plain_callee });
+        let is_function = module.as_function(global).is_some();
+        self.addresses[global.index()] =
+            Some(Address { global, ty: module.type_of(global), is_function, restricted, plain_callee });
         self.addresses[global.index()]
     }
 

@@ -181,13 +181,10 @@ fn check_variable_type(
     let fits = |part| match tables.type_kind(part) {
         TypeKind::Vector(_, lanes) => !lanes.scalable,
         TypeKind::Target(target) => target.properties().contains(TargetProperties::GLOBAL),
-        TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer(_) | TypeKind::Array(..) | TypeKind::Struct(_) => {
-            true
-        }
-        TypeKind::X86Amx => part != ty,
-        _ => false,
+        _ => true,
     };
-    ensure!(storable.all(tables, ty, fits), "a global variable cannot hold {}", shown(ty));
+    let has_values = ty.is_first_class() && !matches!(ty, Type::LABEL | Type::METADATA | Type::TOKEN | Type::X86_AMX);
+    ensure!(has_values && storable.all(tables, ty, fits), "a global variable cannot hold {}", shown(ty));
     Ok(())
 }
 

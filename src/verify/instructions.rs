@@ -6,8 +6,8 @@ use super::checker::{Checked, Checker};
 use super::lookup::{self, PassedTypes};
 use super::{Rule, constants};
 use crate::ir::{
-    Access, Alloca, AttrKind, AttrPlace, FunctionRef, InstRef, Op, Tables, TargetProperties, Type, TypeKind, Value,
-    ValueKind, ensure, invalid,
+    Access, Alloca, AttrKind, AttrPlace, FunctionRef, InstRef, Op, Tables, Type, TypeKind, Value, ValueKind, ensure,
+    invalid,
 };
 
 impl<'m> Checker<'m> {
@@ -28,7 +28,7 @@ impl<'m> Checker<'m> {
             Op::CmpXchg(exchange) => check_atomic(tables, body.type_of(inst.operand(1)), exchange.access),
             Op::Cast(_, to) => constants::check_address_width(tables, body.type_of(inst.operand(0)), to),
             Op::Phi(ty) if lookup::is_token_like(tables, ty) => Err(invalid!("a phi cannot choose between tokens")),
-            Op::Gep(source) if holds_scalable(tables, source) => {
+            Op::Gep(source) if holds_scalable(tables, source, &mut self.scratch.indexed_types) => {
                 Err(invalid!("getelementptr cannot index {}, which has no fixed size", tables.show_type(source)))
             }
             _ => Ok(()),
@@ -38,7 +38,7 @@ impl<'m> Checker<'m> {
 
     fn check_alloca(&mut self, inst: InstRef<'_>, alloca: Alloca) -> Checked {
         let tables: &Tables = self.module;
-        let is_local = self.scratch.stack_types.allow(tables, alloca.ty, TargetProperties::LOCAL);
+        let is_local = self.scratch.stack_types.all(tables, alloca.ty, |ty| lookup::is_storable_locally(tables, ty));
         ensure!(is_local, "{} cannot be put on the stack", tables.show_type(alloca.ty));
         if let Some(space) = self.stack_space {
             ensure!(alloca.address_space == space, "on this target, an alloca must be in address space {space}");
@@ -104,18 +104,17 @@ fn takes_swift_error(user: InstRef<'_>, index: usize) -> bool {
     }
 }
 
-#[inline]
-pub(super) fn has_fixed_size(tables: &Tables, ty: Type) -> bool {
+fn has_fixed_size(tables: &Tables, ty: Type) -> bool {
     tables.is_sized(ty) && !tables.size_in_bits(ty).scalable
 }
 
-fn holds_scalable(tables: &Tables, ty: Type) -> bool {
+fn holds_scalable(tables: &Tables, ty: Type, passed: &mut PassedTypes) -> bool {
     let is_scalable = |part| match tables.type_kind(part) {
         TypeKind::Vector(_, lanes) => lanes.scalable,
         TypeKind::Target(_) => tables.is_sized(part) && !has_fixed_size(tables, part),
         _ => false,
     };
-    !PassedTypes::default().all(tables, ty, |part| !is_scalable(part))
+    !passed.all(tables, ty, |part| !is_scalable(part))
 }
 
 fn check_atomic(tables: &Tables, ty: Type, access: Access) -> Checked {

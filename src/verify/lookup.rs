@@ -1,9 +1,10 @@
 //! Questions that several rules ask. None of them trusts the IR to be valid.
 
 use num_bigint::BigInt;
+use smallvec::SmallVec;
 
 use super::checker::Checked;
-use crate::ir::storage::{HashSet, Tag};
+use crate::ir::storage::{Column, Tag};
 use crate::ir::{
     AttrKind, AttrPlace, CastOp, Constant, Flags, Function, FunctionRef, Global, GlobalData, GlobalKind, InstRef,
     Linkage, Metadata, Op, Tables, TargetProperties, Type, TypeKind, Value, ensure,
@@ -161,31 +162,34 @@ fn has_property(tables: &Tables, ty: Type, property: TargetProperties) -> Option
 
 /// The types that have passed a test, for themselves and for all that they hold by value.
 #[derive(Default)]
-pub(super) struct PassedTypes(HashSet<Type>);
+pub(super) struct PassedTypes(Column<bool>);
 
 impl PassedTypes {
+    /// Whether the type has passed before, or is a scalar, which no test refuses.
+    #[inline]
+    pub fn knows(&self, ty: Type) -> bool {
+        ty.index().is_none_or(|index| self.0.get(index))
+    }
+
     /// Whether `test` holds for the type and all its members. It must be the same test every time.
     pub fn all(&mut self, tables: &Tables, root: Type, test: impl Fn(Type) -> bool) -> bool {
-        if !root.is_aggregate() || self.0.contains(&root) {
-            return test(root);
-        }
-        let mut pending = vec![root];
+        let mut pending = SmallVec::<[Type; 16]>::from_slice(&[root]);
         while let Some(ty) = pending.pop() {
+            let Some(index) = ty.index().filter(|_| !self.knows(ty)) else { continue };
             if !test(ty) {
-                self.0.clear();
+                *self = Self::default();
                 return false;
             }
-            if ty.is_aggregate() && self.0.insert(ty) {
+            self.0.set(index, true);
+            if ty.is_aggregate() {
                 pending.extend_from_slice(tables.member_types(ty));
             }
         }
         true
     }
+}
 
-    /// Whether every target extension type in `root` has the property, which must be the same every time.
-    #[inline]
-    pub fn allow(&mut self, tables: &Tables, root: Type, property: TargetProperties) -> bool {
-        root.index().is_none()
-            || self.all(tables, root, |ty| !ty.is_target() || has_property(tables, ty, property) == Some(true))
-    }
+/// Whether the stack can hold a type, whatever its members are.
+pub(super) fn is_storable_locally(tables: &Tables, ty: Type) -> bool {
+    has_property(tables, ty, TargetProperties::LOCAL) != Some(false)
 }

@@ -8,10 +8,10 @@ pub(super) use function::{check_declared, check_jump_table};
 pub(super) use strings::is_known_string;
 
 use super::checker::{Checked, Checker, Mark};
-use super::lookup::PassedTypes;
+use super::lookup;
 use crate::ir::{
     Align, AttrKind, AttrKind::*, AttrList, AttrPlace, AttrPlaces, AttrSet, Attribute, CastOp, FloatClass,
-    FunctionType, MemoryEffects, MemoryLocation, ModRef, Tables, TargetProperties, Type, ensure, invalid,
+    FunctionType, MemoryEffects, MemoryLocation, ModRef, Tables, Type, ensure, invalid,
 };
 
 /// What an attribute list is on.
@@ -198,7 +198,8 @@ fn check_content(tables: &Tables, attribute: Attribute) -> Checked {
         Attribute::Type(kind, ty) if PASSED_IN_MEMORY.has(kind) => {
             ensure!(tables.is_sized(ty), "{kind} needs a sized type, not {}", tables.show_type(ty));
             ensure!(tables.alloc_size(ty).min < 1 << 32, "{kind} needs a type of less than 4 GiB");
-            let is_local = kind != ByVal || PassedTypes::default().allow(tables, ty, TargetProperties::LOCAL);
+            let is_local =
+                kind != ByVal || !tables.any_type_within(&[ty], |part| !lookup::is_storable_locally(tables, part));
             ensure!(is_local, "byval cannot put {} on the stack", tables.show_type(ty));
         }
         Attribute::Int(kind @ (AttrKind::Align | AlignStack), bytes) => {

@@ -163,9 +163,8 @@ impl<'m> Checker<'m> {
             return;
         }
         let outcome = self.check_attributes(list, call.signature, bearer);
-        if self.note(Rule::Attribute, outcome) & self.note(Rule::Call, check_signature(call, bearer))
-            && bearer != Bearer::Assembly
-        {
+        let signature = check_signature(call, bearer, &mut self.passable_types);
+        if self.note(Rule::Attribute, outcome) & self.note(Rule::Call, signature) && bearer != Bearer::Assembly {
             self.call_sites.set(index, mark);
             let demands = Kinds::of_params(tables, list).and(ABOUT_ARGUMENTS);
             let demands = demands.or(Kinds::at(tables, list, AttrPlace::Function).and(ABOUT_CALLEE));
@@ -181,7 +180,7 @@ impl<'m> Checker<'m> {
     }
 }
 
-fn check_signature(call: &Call<'_>, bearer: Bearer) -> Checked {
+fn check_signature(call: &Call<'_>, bearer: Bearer, passed: &mut PassedTypes) -> Checked {
     use CallingConvention as C;
     let (tables, convention) = (call.body.tables(), call.info.convention);
     let is_entry_point = matches!(convention, C::AMDGPU_KERNEL | C::SPIR_KERNEL | C::AMDGPU_GFX_WHOLE_WAVE)
@@ -198,7 +197,7 @@ fn check_signature(call: &Call<'_>, bearer: Bearer) -> Checked {
     for &ty in call.signature.params.iter().chain([&call.signature.result]) {
         // A vector is aligned to its size.
         let fits = |part: Type| !part.is_vector() || tables.store_size(part).min <= Align::MAX.bytes();
-        let fits = PassedTypes::default().all(tables, ty, fits);
+        let fits = passed.all(tables, ty, fits);
         ensure!(fits, "{} is aligned too strictly to be passed or returned", tables.show_type(ty));
     }
     Ok(())

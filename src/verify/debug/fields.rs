@@ -1,26 +1,31 @@
 //! What each field of a specialised node may hold: one table, made from the schema and the rows here.
 
+use super::nodes::is_definition;
 use crate::ir::storage::RefKind;
-use crate::ir::{Field, FieldType, Metadata, NodeKind, NodeKind::*, NodeRef, Tables};
+use crate::ir::{Field, FieldType, Metadata, Node, NodeKind, NodeKind::*, NodeRef, Tables};
 use crate::verify::Rule;
 use crate::verify::checker::Checker;
 use crate::verify::metadata::Locations;
 
-/// A set of kinds of metadata: a bit for each [`NodeKind`], and four for what is not a node.
+/// A set of kinds of metadata: a bit for each [`NodeKind`], one for subprograms that are only declared, and four for
+/// what is not a node.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Sorts(u64);
+pub(in crate::verify) struct Sorts(u64);
 
 impl Sorts {
     pub const NULL: Self = Self(1 << 60);
     pub const NUMBER: Self = Self(1 << 61);
     pub const STRING: Self = Self(1 << 62);
     pub const CONSTANT: Self = Self(1 << 63);
+    pub const DECLARATION: Self = Self(1 << 59);
+    pub const LOCATION: Self = Self::of(&[Location]);
     const NODE: Self = Self(Self::NULL.0 - 1);
     const ANY: Self = Self(!Self::NUMBER.0);
 
     pub const TYPE: Self =
         Self::of(&[BasicType, FixedPointType, StringType, DerivedType, SubrangeType, CompositeType, SubroutineType]);
-    pub const LOCAL_SCOPE: Self = Self::of(&[Subprogram, LexicalBlock, LexicalBlockFile]);
+    const CODE_SCOPE: Self = Self::of(&[Subprogram, LexicalBlock, LexicalBlockFile]);
+    pub const LOCAL_SCOPE: Self = Self::CODE_SCOPE.or(Self::DECLARATION);
     const SCOPE: Self =
         Self::of(&[File, CompileUnit, Namespace, CommonBlock, Module]).or(Self::TYPE).or(Self::LOCAL_SCOPE);
     /// What has a DWARF tag.
@@ -54,10 +59,22 @@ impl Sorts {
         self.0 & Self::sort(tables, metadata).0 != 0
     }
 
+    /// A node's sort in a byte, which is never zero.
+    #[inline(always)]
+    pub fn code_of(node: NodeRef<'_>) -> u8 {
+        let is_declaration = node.kind() == Subprogram && !is_definition(node);
+        1 + if is_declaration { Self::DECLARATION.0.trailing_zeros() as u8 } else { node.kind() as u8 }
+    }
+
+    #[inline(always)]
+    pub fn from_code(code: u8) -> Self {
+        Self(1 << (code - 1))
+    }
+
     #[inline(always)]
     fn sort(tables: &Tables, metadata: Metadata) -> Self {
         match metadata.as_node() {
-            Some(node) => Self(1 << tables.node(node).kind() as u32),
+            Some(node) => Self::from_code(Self::code_of(tables.node(node))),
             None if metadata.is_null() => Self::NULL,
             None if metadata.raw.is(RefKind::String) => Self::STRING,
             None if metadata.as_value().is_some() => Self::CONSTANT,
@@ -71,6 +88,7 @@ impl Sorts {
             Self::NUMBER => "this number",
             Self::STRING => "a string",
             Self::CONSTANT => "a constant",
+            Self::DECLARATION => "a subprogram that is only declared",
             _ if self == Self::of(&[Tuple]) => "a list",
             _ => NodeKind::ALL[self.0.trailing_zeros() as usize].keyword(),
         }
@@ -81,7 +99,8 @@ impl Sorts {
 const fn wanted(kind: NodeKind, field: Field) -> Sorts {
     use Field as F;
     let optional = match (kind, field) {
-        (Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label, F::Scope) => return Sorts::LOCAL_SCOPE,
+        (Location | LexicalBlock | LexicalBlockFile, F::Scope) => return Sorts::CODE_SCOPE,
+        (LocalVariable | Label, F::Scope) => return Sorts::LOCAL_SCOPE,
         (CompileUnit, F::File) => return Sorts::of(&[File]),
         (GlobalVariableExpression, F::Var) => return Sorts::of(&[GlobalVariable]),
         (GenericSubrange, F::LowerBound | F::Stride) => return Sorts::COMPUTED,
@@ -93,12 +112,12 @@ const fn wanted(kind: NodeKind, field: Field) -> Sorts {
         (GenericSubrange, _) => Sorts::COMPUTED,
         (SubrangeType, F::LowerBound | F::UpperBound) => Sorts::BOUND.or(Sorts::of(&[DerivedType])),
         (SubrangeType, F::Stride | F::Bias) => Sorts::BOUND,
-        (BasicType | FixedPointType, F::Size) => Sorts::NUMBER.or(Sorts::CONSTANT),
-        (DerivedType | CompositeType | SubrangeType, F::Size) => Sorts::SIZE,
+        (BasicType | FixedPointType | SubrangeType, F::Size) => Sorts::NUMBER.or(Sorts::CONSTANT),
+        (DerivedType | CompositeType, F::Size) => Sorts::SIZE,
         (CompositeType, F::Discriminator) | (GlobalVariable, F::Declaration) => Sorts::of(&[DerivedType]),
         (Subprogram, F::Type) => Sorts::of(&[SubroutineType]),
         (Subprogram, F::Unit) => Sorts::of(&[CompileUnit]),
-        (Subprogram, F::Declaration) => Sorts::of(&[Subprogram]),
+        (Subprogram, F::Declaration) => Sorts::DECLARATION,
         (CommonBlock, F::Declaration) => Sorts::of(&[GlobalVariable]),
         (LocalVariable, F::Type) => Sorts(Sorts::TYPE.0 & !Sorts::of(&[SubroutineType]).0),
         (ImportedEntity, F::Entity) => Sorts::ENTITY,
@@ -175,28 +194,42 @@ impl<'m> Checker<'m> {
     /// Checks each field of a node of fixed shape, has the walk go on to them, and says whether all are of a right sort.
     #[inline]
     pub(super) fn fields(&mut self, node: NodeRef<'m>, locations: Locations) -> bool {
-        let (tables, shape): (&Tables, _) = (self.module, &SHAPES[node.kind() as usize]);
+        let shape = &SHAPES[node.kind() as usize];
         let mut are_valid = true;
-        for (position, slot) in shape.slots.iter().enumerate().take(node.stored.len().max(shape.needed)) {
-            let field = node.field(position);
-            let sort = Sorts::sort(tables, field);
-            let mut fits = slot.allowed.0 & sort.0 != 0;
-            if let Some(child) = field.as_node() {
-                self.reach(child);
-                if sort == const { Sorts::of(&[Location]) } && locations == Locations::Forbidden {
+        for (position, (&raw, slot)) in node.stored.iter().zip(&shape.slots).enumerate() {
+            // Which of these a field holds is hard to predict, so only nodes get a branch.
+            let sort = if raw.is(RefKind::Node) {
+                let sort = self.reach(Node { raw, tag: node.id().tag });
+                if sort == Sorts::LOCATION && locations == Locations::Forbidden {
                     self.misplaced_location(node.id());
                 }
-            } else if sort == Sorts::NUMBER {
-                fits &= tables.as_number(field) <= Some(slot.max);
-            } else if let Some(value) = field.as_value() {
-                are_valid &= self.is_live(value);
-            }
-            if !fits {
-                are_valid = false;
-                self.wrong_field(node, position, sort);
+                sort.0
+            } else {
+                let is_number = raw.is(RefKind::Number) & !raw.is_none() & (u64::from(raw.bits()) <= slot.max);
+                let when = |is_so: bool, sort: Sorts| u64::from(is_so) * sort.0;
+                when(raw.is_none(), Sorts::NULL)
+                    | when(is_number, Sorts::NUMBER)
+                    | when(raw.is(RefKind::String), Sorts::STRING)
+            };
+            if slot.allowed.0 & sort == 0 {
+                are_valid &= self.unusual_field(node, position, *slot);
             }
         }
+        for position in node.stored.len()..shape.needed {
+            are_valid &= self.unusual_field(node, position, shape.slots[position]);
+        }
         are_valid
+    }
+
+    #[inline(never)]
+    fn unusual_field(&mut self, node: NodeRef<'m>, position: usize, slot: Slot) -> bool {
+        let (tables, field): (&Tables, _) = (self.module, node.field(position));
+        let sort = Sorts::sort(tables, field);
+        let fits = slot.allowed.0 & sort.0 != 0 && tables.as_number(field) <= Some(slot.max);
+        if !fits {
+            self.wrong_field(node, position, sort);
+        }
+        fits && field.as_value().is_none_or(|value| self.is_live(value))
     }
 
     #[cold]
@@ -204,7 +237,8 @@ impl<'m> Checker<'m> {
         let (kind, spec) = (node.kind(), node.kind().fields()[position]);
         let is_readable = sort != Sorts::NUMBER && readable(kind, spec.field, spec.ty).0.0 & sort.0 != 0;
         // LLVM follows these links before it has checked them.
-        let is_followed = matches!(kind, Location | LexicalBlock | LexicalBlockFile);
+        let is_followed = kind == GlobalVariableExpression
+            || (matches!(kind, Location | LexicalBlock | LexicalBlockFile) && sort != Sorts::DECLARATION);
         let rule = if is_readable && !is_followed { Rule::DebugInfo } else { Rule::DebugForm };
         let article = if sort.name().starts_with(char::is_uppercase) { "a " } else { "" };
         let message = format_args!("the {} of a {kind} cannot be {article}{}", spec.field, sort.name());

@@ -5,6 +5,7 @@ mod fields;
 mod nodes;
 mod owners;
 
+pub(super) use fields::Sorts;
 pub(super) use owners::Owners;
 
 use super::checker::{Checked, Checker};
@@ -131,7 +132,7 @@ impl<'m> Checker<'m> {
     pub(super) fn records(&mut self, inst: InstRef<'m>) {
         self.found.has_debug_info = true;
         if matches!(inst.op(), Op::Phi(_)) {
-            self.fault(Rule::Phi, None, "debug records cannot come before a phi");
+            self.fault(Rule::DebugInfo, None, "debug records cannot come before a phi");
         }
         for (_, record) in inst.records() {
             let body = inst.function();

@@ -24,10 +24,7 @@ impl<'m> Checker<'m> {
         } else if self.fields(node, locations) {
             let described = Described { tables, node };
             match kind {
-                LocalVariable | Namespace | TemplateTypeParameter => {}
-                Location | LexicalBlock | LexicalBlockFile => {
-                    self.note_node(Rule::DebugInfo, node.id(), described.check_local());
-                }
+                Location | LexicalBlockFile | LocalVariable | Namespace | TemplateTypeParameter | Enumerator => {}
                 _ => self.rarer_node(described),
             }
         }
@@ -54,7 +51,8 @@ impl<'m> Checker<'m> {
     }
 }
 
-fn is_definition(subprogram: NodeRef<'_>) -> bool {
+#[inline]
+pub(super) fn is_definition(subprogram: NodeRef<'_>) -> bool {
     subprogram.number(Field::SpFlags) & u64::from(SubprogramFlags::DEFINITION.bits()) != 0
 }
 
@@ -103,21 +101,6 @@ impl<'m> Described<'m> {
         self.is(metadata, CompositeType, |ty| ty.number(Field::Tag) == DW_TAG_enumeration_type)
     }
 
-    fn is_declared_subprogram(self, metadata: Metadata) -> bool {
-        self.is(metadata, Subprogram, |subprogram| !is_definition(subprogram))
-    }
-
-    #[inline]
-    fn check_local(self) -> Checked {
-        ensure!(
-            !self.is_declared_subprogram(self.node.get(Field::Scope)),
-            "the scope is a subprogram that is only declared"
-        );
-        let has_line = self.node.kind() != LexicalBlock || self.has(Field::Line) || !self.has(Field::Column);
-        ensure!(has_line, "a block with a column needs a line");
-        Ok(())
-    }
-
     /// What LLVM's readers insist on.
     fn check_form(self) -> Checked {
         let (node, kind) = (self.node, self.node.kind());
@@ -155,6 +138,9 @@ impl<'m> Described<'m> {
                 );
                 let count = node.get(Field::Count).as_value().and_then(|count| self.tables.as_i64(count));
                 ensure!(count.is_none_or(|count| count >= -1), "the count cannot be below -1");
+            }
+            LexicalBlock => {
+                ensure!(self.has(Field::Line) || !self.has(Field::Column), "a block with a column needs a line")
             }
             FixedPointType => self.check_fixed_point()?,
             File if self.has(Field::ChecksumKind) => {
@@ -236,7 +222,9 @@ impl<'m> Described<'m> {
                 base.number(Field::Encoding),
                 DW_ATE_boolean | DW_ATE_signed | DW_ATE_signed_char | DW_ATE_unsigned | DW_ATE_unsigned_char
             );
-            let fits = is_integer || base.kind() == SubrangeType || self.is_enumeration(base.id().into());
+            let fits = (is_integer && base.kind() != StringType)
+                || base.kind() == SubrangeType
+                || self.is_enumeration(base.id().into());
             ensure!(fits, "a set must be of an integer, an enumeration or a subrange");
         }
         let fits = !self.has(Field::DwarfAddressSpace) || self.is_pointer();
@@ -284,7 +272,6 @@ impl<'m> Described<'m> {
         self.check_list(Field::ThrownTypes, Sorts::TYPE)?;
         if is_definition(self.node) {
             ensure!(self.has(Field::Unit), "a definition needs a unit");
-            ensure!(!self.node.child(Field::Declaration).is_some_and(is_definition), "its declaration is a definition");
         } else {
             ensure!(
                 !self.has(Field::Unit) && !self.has(Field::Declaration),
@@ -300,9 +287,7 @@ impl<'m> Described<'m> {
         let is_named = self.node.child(Field::File).is_some_and(|file| !file.string(Field::Filename).is_empty());
         ensure!(is_named, "the file of a compile unit needs a name");
         self.check_items(Field::Enums, |ty| self.is_enumeration(ty))?;
-        self.check_items(Field::RetainedTypes, |ty| {
-            Sorts::TYPE.includes(self.tables, ty) || self.is_declared_subprogram(ty)
-        })?;
+        self.check_list(Field::RetainedTypes, Sorts::TYPE.or(Sorts::DECLARATION))?;
         self.check_list(Field::Globals, Sorts::of(&[GlobalVariableExpression]))?;
         self.check_list(Field::Imports, Sorts::of(&[ImportedEntity]))?;
         self.check_list(Field::Macros, Sorts::of(&[Macro, MacroFile]))

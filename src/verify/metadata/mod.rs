@@ -9,7 +9,8 @@ mod ranges;
 pub(super) use profile::check_entry_count;
 pub(super) use ranges::check_absolute_symbol;
 
-use super::checker::{Checker, Mark};
+use super::checker::Checker;
+use super::debug::Sorts;
 use super::{Rule, lookup};
 use crate::ir::storage::RefKind;
 use crate::ir::{FunctionRef, Metadata, MetadataKind, Node, NodeKind, NodeRef, Value};
@@ -25,31 +26,31 @@ impl<'m> Checker<'m> {
     /// Checks a node and all that it refers to, unless that has been done.
     #[inline(always)]
     pub(super) fn walk(&mut self, root: Node, locations: Locations) {
-        if !self.nodes.has(root.index(), Mark::SEEN) {
-            self.walk_unseen(root, locations);
+        if self.reached[root.raw.payload() as usize] == 0 {
+            self.walk_unreached(root, locations);
         }
     }
 
-    fn walk_unseen(&mut self, root: Node, locations: Locations) {
-        self.nodes.set(root.index(), Mark::SEEN);
-        let mut next = Some(root);
-        while let Some(node) = next {
+    fn walk_unreached(&mut self, root: Node, locations: Locations) {
+        self.reach(root);
+        while let Some(node) = self.pending.pop() {
             let node = self.module.node(node);
             match node.kind() {
                 NodeKind::Tuple | NodeKind::Generic => self.list(node, locations),
                 _ => self.specialised_node(node, locations),
             }
-            next = self.pending.pop();
         }
     }
 
-    /// Has the walk go on to a node.
+    /// Has the walk go on to a node, and gives its sort. Only the first time touches the node itself.
     #[inline(always)]
-    pub(super) fn reach(&mut self, node: Node) {
-        if !self.nodes.has(node.index(), Mark::SEEN) {
-            self.nodes.set(node.index(), Mark::SEEN);
+    pub(super) fn reach(&mut self, node: Node) -> Sorts {
+        let known = &mut self.reached[node.raw.payload() as usize];
+        if *known == 0 {
+            *known = Sorts::code_of(self.module.node(node));
             self.pending.push(node);
         }
+        Sorts::from_code(*known)
     }
 
     #[cold]
@@ -65,8 +66,7 @@ impl<'m> Checker<'m> {
         let is_tuple = list.kind() == NodeKind::Tuple;
         for field in list.fields().skip(usize::from(!is_tuple)) {
             if let Some(node) = field.as_node() {
-                self.reach(node);
-                if locations == Locations::Forbidden && module.node(node).kind() == NodeKind::Location {
+                if self.reach(node) == Sorts::LOCATION && locations == Locations::Forbidden {
                     self.misplaced_location(list.id());
                 }
             } else if let Some(value) = field.as_value() {
