@@ -94,6 +94,17 @@ fn broken_modules_are_refused() {
 }
 
 #[test]
+fn imports_that_would_crash_llvm_are_refused_or_stripped() {
+    let mut module = parse(
+        r#"!llvm.dbg.cu = !{!0}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "a", directory: ""), imports: !{i32 0})"#,
+    );
+    assert!(write(&module).unwrap_err().to_string().contains("its imports are not a list of DIImportedEntity"));
+    module.verify_or_strip().unwrap();
+    assert!(write(&module).is_ok() && module.named_metadata("llvm.dbg.cu").is_empty());
+}
+
+#[test]
 fn bytes_do_not_depend_on_how_the_module_came_to_be() {
     let mut module = parse(SOURCE);
     let expected = write(&module).unwrap();

@@ -88,6 +88,12 @@ fn parts_have_the_numbers_of_the_whole() {
 }
 
 #[test]
+fn required_fields_print_even_when_empty() {
+    let label = r#"!0 = !DILabel(scope: !1, name: "", file: null, line: 0)"#;
+    assert!(parse(&format!("!list = !{{!0}}\n{label}\n!1 = !{{}}")).to_string().contains(label));
+}
+
+#[test]
 fn an_unloaded_body_is_an_error() {
     let mut module = Module::new("");
     let lazy = module.add_function("lazy", &[], Type::VOID);

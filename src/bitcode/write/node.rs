@@ -31,6 +31,16 @@ impl Catalog<'_> {
             out.abbreviated(in_metadata::LOCATION, &record);
             return Ok(());
         }
+        if kind == NodeKind::CompileUnit {
+            // LLVM's reader looks into each import unchecked.
+            let is_import =
+                |item| self.tables().as_node(item).is_some_and(|item| item.kind() == NodeKind::ImportedEntity);
+            let are_imports = node.child(Field::Imports).is_some_and(|list| list.fields().all(is_import));
+            ensure!(
+                are_imports || node.get(Field::Imports).is_null(),
+                "its imports are not a list of DIImportedEntity"
+            );
+        }
         if kind != NodeKind::Tuple {
             self.push_named_fields(node, record)?;
         }

@@ -164,7 +164,12 @@ impl Writer<'_> {
         let (start, forced) = (self.out.len(), forced_fields(node));
         for (position, spec) in specs.iter().enumerate() {
             let raw = node.stored.get(position).copied().unwrap_or(Ref::NONE);
-            if u64::from(raw.bits()) != spec.default || spec.always_printed || forced >> position & 1 != 0 {
+            // LLVM leaves out a few required fields when they are empty, and then cannot read its own text.
+            if u64::from(raw.bits()) != spec.default
+                || spec.always_printed
+                || spec.required
+                || forced >> position & 1 != 0
+            {
                 self.out.short(&FIELD_LABELS[spec.field as usize]);
                 self.field(node, spec, raw);
                 self.out.text(", ");

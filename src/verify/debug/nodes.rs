@@ -109,7 +109,8 @@ impl<'m> Described<'m> {
         if kind == File {
             ensure!(self.has(Field::ChecksumKind) || !self.has(Field::Checksum), "a checksum needs a checksumkind");
         }
-        Ok(())
+        // The bitcode reader looks into each import before anything is verified.
+        self.check_list(Field::Imports, const { Sorts::of(&[ImportedEntity]) })
     }
 
     fn check(self) -> Checked {
@@ -289,7 +290,6 @@ impl<'m> Described<'m> {
         self.check_items(Field::Enums, |ty| self.is_enumeration(ty))?;
         self.check_list(Field::RetainedTypes, Sorts::TYPE.or(Sorts::DECLARATION))?;
         self.check_list(Field::Globals, Sorts::of(&[GlobalVariableExpression]))?;
-        self.check_list(Field::Imports, Sorts::of(&[ImportedEntity]))?;
         self.check_list(Field::Macros, Sorts::of(&[Macro, MacroFile]))
     }
 }
