@@ -152,7 +152,7 @@ fn variables_are_described_by_their_source_names() {
         ("_RNvC1a1X", "a::X"),
         ("?x@@3HA", "int x"),
         ("_ZN1a1X17h0123456789abcdefE", "a::X::h0123456789abcdef"),
-        ("_Zplain", "_Zplain"),
+        ("_Z9short", "_Z9short"),
     ] {
         let text = run(&format!("@\"{symbol}\" = global i32 0"), &Options::default()).1;
         assert!(text.contains(&format!("c\"{name}\\00\"")), "{text}");

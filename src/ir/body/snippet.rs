@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::insts::Gap;
-use super::{Body, BodySize, FunctionMut, FunctionRef};
+use super::{BlockData, Body, BodySize, FunctionMut, FunctionRef};
 use crate::ir::inst::InstData;
-use crate::ir::storage::{Ref, RefKind, Tag};
+use crate::ir::storage::{List, Ref, RefKind, Tag};
 use crate::ir::{FunctionType, Inst, Node, Type, Value};
 
 /// Instructions and blocks with parameters, for instrumentation that puts the same code before many instructions.
@@ -42,48 +42,92 @@ pub struct Snippet<const L: usize> {
     pool: Vec<Ref>,
 }
 
-/// An operand that is the snippet's own is an `Arg` whose number counts the parameters, the blocks, then the steps.
+/// What a copy has of its own, by number: nothing, then the locations, the arguments, the blocks and the instructions.
+struct Known([Ref; Known::LEN]);
+
+impl Known {
+    const LEN: usize = 64;
+
+    #[inline(always)]
+    fn get(&self, number: u8) -> Ref {
+        self.0[usize::from(number) % Self::LEN]
+    }
+}
+
+/// An instruction with holes, and the numbers in [`Known`] of what goes into each.
 #[derive(Clone, Copy)]
 struct Step {
     data: InstData,
-    is_pooled: bool,
-    /// Which of the given locations it takes, if not the one in `data`.
+    operands: [u8; 3],
     location: u8,
     attachments: u32,
+    /// Then a hole among its operands is instead an `Arg` with the number.
+    is_pooled: bool,
 }
-
-const OWN_LOCATION: u8 = u8::MAX;
 
 impl<const L: usize> Snippet<L> {
     #[track_caller]
     fn of(code: FunctionRef<'_>, params: &[Type], locations: [Node; L]) -> Self {
-        const { assert!(L < OWN_LOCATION as usize) };
         let (body, module) = (code.body, code.tables.tag);
         assert!(code.all_records().next().is_none(), "a snippet cannot hold debug records");
         let (mut steps, mut block_ends, mut pool) = (Vec::new(), SmallVec::new(), Vec::new());
-        let mut known: Vec<Ref> = code.args().chain(code.blocks().map(Value::from)).map(|value| value.raw).collect();
+        let mut known = vec![Ref::NONE];
+        known.extend(locations.map(|node| node.raw));
+        known.extend(code.args().chain(code.blocks().map(Value::from)).map(|value| value.raw));
+        assert!(known.len() + code.inst_count() <= Known::LEN, "the snippet has too many parts");
         for block in code.blocks() {
             let is_last = Some(block) == code.last_block();
             assert!(code.terminator(block).is_none() == is_last, "only the last block of a snippet has no terminator");
             for inst in code.insts(block) {
-                let number = |raw| known.iter().rposition(|&it| it == raw).expect("a snippet uses only earlier values");
-                let operand =
-                    |&raw: &Ref| if raw.is_local() { Ref::new(RefKind::Arg, number(raw) as u32) } else { raw };
+                let number = |raw| known.iter().position(|&it| it == raw);
+                let own = |raw| number(raw).expect("a snippet uses only earlier values") as u32;
+                let hole = |&raw: &Ref| if raw.is_local() { Ref::new(RefKind::Arg, own(raw)) } else { raw };
                 let (pooled_before, ty) = (pool.len(), body.insts[inst.raw].ty);
-                let operands = inst.operands().refs.iter().map(operand);
-                let data = InstData::new(inst.op(), inst.flags(), ty, operands, &mut pool, module);
-                let given = locations.iter().position(|&location| Some(location) == inst.location());
-                steps.push(Step {
-                    data: data.located(inst.location()),
-                    is_pooled: pool.len() > pooled_before,
-                    location: given.map_or(OWN_LOCATION, |position| position as u8),
-                    attachments: inst.attachments().id,
-                });
+                let holed = inst.operands().refs.iter().map(hole);
+                let mut data = InstData::new(inst.op(), inst.flags(), ty, holed, &mut pool, module);
+                let (is_pooled, mut operands) = (pool.len() > pooled_before, [0; 3]);
+                for (operand, number) in data.operands_mut(&mut pool).iter_mut().zip(&mut operands) {
+                    if operand.is(RefKind::Arg) && !is_pooled {
+                        *number = std::mem::take(operand).payload() as u8;
+                    }
+                }
+                let location = inst.location().and_then(|node| number(node.raw)).unwrap_or(0) as u8;
+                let data = data.located(inst.location().filter(|_| location == 0));
+                steps.push(Step { data, operands, location, attachments: inst.attachments().id, is_pooled });
                 known.push(inst.raw);
             }
             block_ends.push(steps.len());
         }
         Self { module, params: params.into(), steps, block_ends, pool }
+    }
+
+    /// Copies the steps of a block to before `next` in `block`, or to its end. `first` numbers the first of them.
+    #[inline(always)]
+    fn copy(&self, steps: &[Step], first: usize, known: &mut Known, body: &mut Body, block: Ref, next: Ref) {
+        let owner = &mut body.blocks[block];
+        let (mut list, label) = (owner.insts, owner.label);
+        for (number, step) in (first..).zip(steps) {
+            let [a, b, c] = step.operands;
+            let mut data = if step.is_pooled {
+                self.with_operands_in(&mut body.pool, &step.data, known)
+            } else {
+                step.data.filled([known.get(a), known.get(b), known.get(c)])
+            };
+            data.location = Ref::from_bits(step.data.location.bits() | known.get(step.location).bits());
+            let inst = body.insts.insert_before(&mut list, next, data.inside(label));
+            known.0[number % Known::LEN] = inst;
+            if step.attachments != 0 {
+                body.side.get_or_insert_default().attachments.set(inst.slot(), step.attachments);
+            }
+        }
+        owner.insts = list;
+    }
+
+    #[inline(never)]
+    fn with_operands_in(&self, pool: &mut Vec<Ref>, step: &InstData, known: &Known) -> InstData {
+        let fill = |&raw: &Ref| if raw.is(RefKind::Arg) { known.get(raw.payload() as u8) } else { raw };
+        let operands = step.operands(&self.pool).iter().map(fill);
+        InstData::new(step.op(self.module), step.flags(), step.ty, operands, pool, self.module)
     }
 }
 
@@ -92,7 +136,8 @@ impl FunctionMut<'_> {
     ///
     /// `build` also gets stand-ins for the debug locations that each copy is given. The last block must have no
     /// terminator, since the code that a copy is put before goes on there. Values must be defined before they are
-    /// used, and their names are not kept. This function is left as it is.
+    /// used, and their names are not kept. It may have 63 locations, parameters, blocks and
+    /// instructions in all. This function is left as it is.
     #[track_caller]
     pub fn record_snippet<const L: usize>(
         &mut self,
@@ -124,71 +169,46 @@ impl FunctionMut<'_> {
         locations: [Option<Node>; L],
     ) {
         snippet.module.check(self.tables.tag, "snippet");
-        let suits = args.len() == snippet.params.len()
-            && args.iter().zip(&snippet.params).all(|(&arg, &param)| self.type_of(arg) == param);
-        assert!(suits, "the arguments do not have the types of the snippet's parameters");
-        let locations = locations.map(|location| self.check_optional_node(location));
-
-        let (first_block, first_step) = (args.len(), args.len() + snippet.block_ends.len());
-        let mut known = SmallVec::<[Ref; 32]>::from_elem(Ref::NONE, first_step + snippet.steps.len());
-        let known = &mut known[..];
-        for (place, arg) in known.iter_mut().zip(args) {
-            *place = arg.raw;
+        assert!(args.len() == snippet.params.len(), "the snippet takes {} arguments", snippet.params.len());
+        let mut known = Known([Ref::NONE; Known::LEN]);
+        for (place, &location) in known.0[1..].iter_mut().zip(&locations) {
+            *place = self.check_optional_node(location);
         }
+        for (index, (&arg, &param)) in args.iter().zip(&snippet.params).enumerate() {
+            assert!(self.type_of(arg) == param, "argument {index} of the snippet needs type {}", self.show_type(param));
+            known.0[1 + L + index] = arg.raw;
+        }
+        let (first_block, (&last_end, ends)) =
+            (1 + L + args.len(), snippet.block_ends.split_last().expect("it has a block"));
+        let first_step = first_block + 1 + ends.len();
         let head = self.view().inst(before).block();
-        known[first_block] = head.raw;
-        if let [between @ .., last] = &mut known[first_block + 1..first_step] {
-            let tail = self.split_block(before);
-            *last = tail.raw;
+        known.0[first_block] = head.raw;
+        if let [between @ .., last] = &mut known.0[first_block + 1..first_step] {
+            *last = self.split_block(before).raw;
+            let Body { blocks, order, .. } = &mut *self.body;
             for place in between {
-                let block = self.reserve_block();
-                self.place_block(block, Some(tail));
-                *place = block.raw;
+                *place = blocks.insert_before(order, *last, BlockData { insts: List::default(), label: Ref::NONE });
+                blocks[*place].label = *place;
             }
         }
 
         let (body, mut start) = (&mut *self.body, 0);
-        for (position, &end) in snippet.block_ends.iter().enumerate() {
-            let block = known[first_block + position];
-            let next = if position + 1 == snippet.block_ends.len() { before.raw } else { Ref::NONE };
-            let owner = &mut body.blocks[block];
-            let (mut list, label) = (owner.insts, owner.label);
-            for (index, step) in (first_step + start..).zip(&snippet.steps[start..end]) {
-                let mut data = step.data.inside(label);
-                if step.is_pooled {
-                    data = snippet.with_operands_in(&mut body.pool, data);
-                }
-                for operand in data.operands_mut(&mut body.pool) {
-                    if operand.is(RefKind::Arg) {
-                        *operand = known[operand.payload() as usize];
-                    }
-                }
-                data.location = locations.get(usize::from(step.location)).copied().unwrap_or(data.location);
-                known[index] = body.insts.insert_before(&mut list, next, data);
-                if step.attachments != 0 {
-                    body.side.get_or_insert_default().attachments.set(known[index].slot(), step.attachments);
-                }
-            }
-            owner.insts = list;
+        for (position, &end) in ends.iter().enumerate() {
+            let block = known.0[first_block + position];
+            snippet.copy(&snippet.steps[start..end], first_step + start, &mut known, body, block, Ref::NONE);
             start = end;
         }
-        if let Some(&first) = known.get(first_step) {
-            let next = if snippet.block_ends.len() == 1 { before.raw } else { Ref::NONE };
+        if start < last_end {
+            let block = known.0[first_step - 1];
+            snippet.copy(&snippet.steps[start..], first_step + start, &mut known, body, block, before.raw);
+        }
+        let added = &known.0[first_step..first_step + last_end];
+        if let Some(&first) = added.first() {
+            let next = if ends.is_empty() { before.raw } else { Ref::NONE };
             body.adopt_records(first, Gap { block: head.raw, next, behind_records: true });
         }
         if body.uses.get().is_some() {
-            known[first_step..].iter().for_each(|&inst| body.add_uses(inst));
+            added.iter().for_each(|&inst| body.add_uses(inst));
         }
-    }
-}
-
-impl<const L: usize> Snippet<L> {
-    /// A step whose operands are in the snippet's pool, with a copy of them in that of a body.
-    #[inline(never)]
-    fn with_operands_in(&self, pool: &mut Vec<Ref>, step: InstData) -> InstData {
-        let operands = step.operands(&self.pool).iter().copied();
-        let mut data = InstData::new(step.op(self.module), step.flags(), step.ty, operands, pool, self.module);
-        (data.block, data.location) = (step.block, step.location);
-        data
     }
 }

@@ -198,6 +198,13 @@ impl InstData {
         Self { location: location.map_or(Ref::NONE, |node| node.raw), ..self }
     }
 
+    /// With these bits added to its words. For inline operands that are `Ref::NONE`, that sets them.
+    #[inline(always)]
+    pub(in crate::ir) fn filled(self, added: [Ref; 3]) -> Self {
+        let word = |index: usize| Ref::from_bits(self.words[index].bits() | added[index].bits());
+        Self { words: [word(0), word(1), word(2)], ..self }
+    }
+
     #[inline(always)]
     pub(in crate::ir) fn inside(self, block: Ref) -> Self {
         Self { block, ..self }

@@ -40,7 +40,8 @@ use target::Target;
 
 use super::{Outcome, Pass, PassError};
 use crate::ir::{
-    Align, AttrKind, AttrPlace, DataLayout, FlagBehavior, GlobalData, MemoryEffects, MemoryLocation, ModRef, Size,
+    AddressSpace, Align, AttrKind, AttrPlace, DataLayout, FlagBehavior, GlobalData, MemoryEffects, MemoryLocation,
+    ModRef, Size,
 };
 use crate::{Function, Module};
 
@@ -63,13 +64,14 @@ pub fn instrument(module: &mut Module, options: &Options) -> Result<Report, Erro
     if options.functions == Functions::ExpectMarked && !defined.is_empty() && !defined.iter().any(is_marked) {
         return Err(Error::NothingMarked);
     }
-    let usual_layout = module.data_layout().as_str().is_empty().then(|| DataLayout::for_triple(&module.target()));
-    let lacked_layout = usual_layout.flatten().map(|layout| module.set_data_layout(layout)).is_some();
-    let work = Work::plan(module, options, defined).inspect_err(|_| {
-        if lacked_layout {
-            module.set_data_layout(DataLayout::default());
-        }
-    })?;
+    let replaced_layout =
+        lacks_layout(module).then(|| DataLayout::for_triple(&module.target())).flatten().map(|usual| {
+            let old = module.data_layout().clone();
+            module.set_data_layout(usual);
+            old
+        });
+    let work = Work::plan(module, options, defined)
+        .inspect_err(|_| replaced_layout.into_iter().for_each(|old| module.set_data_layout(old)))?;
     Ok(work.carry_out(module))
 }
 
@@ -111,6 +113,15 @@ impl<'a> Context<'a> {
     /// Whether a definition that behaves differently may take this one's place.
     fn is_interposable(&self, global: &GlobalData) -> bool {
         global.linkage.is_interposable() || (self.semantic_interposition && !global.is_dso_local())
+    }
+
+    /// Whether accesses to an address space are checked, and its variables padded.
+    #[inline]
+    fn checks_space(&self, space: AddressSpace) -> bool {
+        match &self.options.address_spaces[..] {
+            [] => self.target.has_shadow(space),
+            listed => listed.contains(&space),
+        }
     }
 
     /// What kind of check an access needs. Without an alignment, it is taken to be aligned.
@@ -179,6 +190,16 @@ impl<'a> Work<'a> {
         module.set_int_flag(FlagBehavior::Override, INSTRUMENTED, 1);
         report
     }
+}
+
+/// For some GPUs, the readers make a few entries out of a missing layout. That is as good as none.
+fn lacks_layout(module: &Module) -> bool {
+    let (layout, arch) = (module.data_layout(), module.target().arch);
+    let is_what_readers_make = || {
+        let bare = crate::text::parse([b"target triple = \"", module.triple(), b"\""].concat(), "");
+        bare.is_ok_and(|bare| bare.data_layout() == layout)
+    };
+    layout.as_str().is_empty() || (arch.is_amdgpu() && is_what_readers_make())
 }
 
 fn has_attr(module: &Module, function: Function, kind: AttrKind) -> bool {

@@ -18,7 +18,7 @@ APART void keep_own_local(void) {
 APART void overflow_array(int length) {
   char array[length];
   keep(array);
-  array[ten] = 1; // dynamic-stack-buffer-overflow
+  ten = kept[ten]; // dynamic-stack-buffer-overflow
 }
 
 APART void leak(void) {

@@ -39,7 +39,8 @@ fn canonical(module: &Module) -> Vec<String> {
         let code = line.split("; ").next().unwrap().trim_end();
         let words = code.split(' ').map(|word| groups.get(word.trim_end_matches(',')).copied().unwrap_or(word));
         let code = words.collect::<Vec<_>>().join(" ");
-        let declared = code.strip_prefix("declare ").and_then(|rest| Some(&rest[rest.find('@')?..=rest.find('(')?]));
+        let declared =
+            code.strip_prefix("declare ").and_then(|rest| rest[rest.find('@')?..].split_inclusive('(').next());
         if in_body {
             *parts.last_mut().unwrap() += &format!("\n{code}");
         } else if !code.is_empty() && declared.is_none_or(|name| text.matches(name).count() > 1) {

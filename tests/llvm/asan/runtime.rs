@@ -37,11 +37,7 @@ impl Program {
             let [input, bitcode, object] = ["in", "bc", "o"].map(|kind| folder.path().join(format!("{number}.{kind}")));
             std::fs::write(&input, module).unwrap();
             output(IRENA, &["opt", "--no-verify", "-p", pass, text(&input), "-o", text(&bitcode)], "");
-            output(
-                "llc-22",
-                &["-O0", "-relocation-model=pic", "-filetype=obj", text(&bitcode), "-o", text(&object)],
-                "",
-            );
+            output("clang-22", &["-c", "-fPIC", text(&bitcode), "-o", text(&object)], "");
             objects.push(object);
         }
         let program = folder.path().join("program");

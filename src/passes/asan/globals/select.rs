@@ -65,7 +65,7 @@ fn can_pad(context: &Context<'_>, tables: &Tables, global: Global) -> bool {
     let section = tables.bytes(data.section);
     data.as_variable().is_some_and(|it| it.initializer.is_some() && !it.sanitizers.contains(Sanitizers::NO_ADDRESS))
         && tables.is_sized(data.value_type)
-        && context.target.has_shadow(data.address_space)
+        && context.checks_space(data.address_space)
         && data.thread_local.is_none()
         && data.align.is_none_or(|align| align <= least_redzone(context))
         && !GENERATED.iter().any(|prefix| name.starts_with(prefix.as_bytes()))

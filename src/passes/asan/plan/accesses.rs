@@ -208,14 +208,7 @@ impl Selection<'_> {
             }
         }
         let space = function.scalar_type(function.type_of(pointer)).address_space().unwrap_or_default();
-        let is_checked_space = match &options.address_spaces[..] {
-            [] => self.context.target.has_shadow(space),
-            listed if self.context.target.arch.is_amdgpu() => {
-                self.context.target.has_shadow(space) && listed.contains(&space)
-            }
-            listed => listed.contains(&space),
-        };
-        !is_checked_space || Some(pointer) == self.swifterror
+        !self.context.checks_space(space) || Some(pointer) == self.swifterror
     }
 
     #[inline]
@@ -238,7 +231,8 @@ impl Selection<'_> {
     #[inline]
     fn accept(&mut self, pointer: Value, extent: Option<Size>) -> bool {
         self.accepted += 1;
-        let is_safe = extent.and_then(Size::fixed).is_some_and(|bytes| self.is_in_bounds(pointer, bytes));
+        let is_safe = !pointers::has_unknown_origin(self.function, pointer)
+            && extent.and_then(Size::fixed).is_some_and(|bytes| self.is_in_bounds(pointer, bytes));
         self.plan.checks_saved += usize::from(is_safe);
         !is_safe && self.context.options.only_accesses.as_ref().is_none_or(|only| only.contains(&(self.accepted - 1)))
     }

@@ -10,6 +10,20 @@ use crate::{Global, Intrinsic, Type, Value};
 /// How many steps a pointer is followed back.
 const STEPS: usize = 10;
 
+/// Whether a pointer plainly comes from a parameter or from memory, as most do. That spares adding up its offsets.
+#[inline]
+pub(super) fn has_unknown_origin(function: FunctionRef<'_>, mut pointer: Value) -> bool {
+    for _ in 0..STEPS {
+        let Some(inst) = function.definition(pointer) else { return !pointer.is_constant() };
+        match inst.op() {
+            Op::Gep(_) => pointer = inst.operand(0),
+            Op::Phi(_) => return inst.operands().len() > 2,
+            op => return matches!(op, Op::Load(..)),
+        }
+    }
+    false
+}
+
 /// The value that a pointer leads back to by constant offsets, and their sum.
 pub(super) fn origin(context: &Context<'_>, function: FunctionRef<'_>, pointer: Value) -> (Value, i64) {
     let (mut base, mut total) = (pointer, 0_i64);

@@ -59,11 +59,20 @@ impl Snippets {
 }
 
 impl Rewriter<'_, '_> {
-    pub(super) fn check_accesses(&mut self, checks: &[Check]) {
-        for &Check { inst, ty, operand, direction, width, align } in checks {
-            let view = self.b.view().inst(inst);
-            let (pointer, location) = (view.operand(operand as usize), view.location());
-            self.check(inst, &Access { pointer, ty, direction, width, align, location });
+    /// Each block is split from its end backwards, so that only its last split moves the edges to its successors.
+    pub(super) fn check_accesses(&mut self, mut checks: &[Check]) {
+        while let [first, later @ ..] = checks {
+            let block_of = |check: &Check| self.b.view().inst(check.inst).block();
+            let block = block_of(first);
+            let (in_block, rest) = checks.split_at(1 + later.iter().take_while(|it| block_of(it) == block).count());
+            for of_inst in in_block.chunk_by(|a, b| a.inst == b.inst).rev() {
+                for &Check { inst, ty, operand, direction, width, align } in of_inst {
+                    let view = self.b.view().inst(inst);
+                    let (pointer, location) = (view.operand(operand as usize), view.location());
+                    self.check(inst, &Access { pointer, ty, direction, width, align, location });
+                }
+            }
+            checks = rest;
         }
     }
 
