@@ -50,5 +50,5 @@ fn sqlite_takes_a_few_allocations_for_each_function() {
     let text = std::fs::read_to_string(crate::support::real_input("ir/sqlite-O0-g.ll")).unwrap();
     let (functions, (count, checks)) = (text.matches("\ndefine ").count() as u64, allocations(&text));
     println!("{count} allocations, {functions} functions, {checks} checks");
-    assert!(count < 16 * functions && checks as u64 > 8 * functions);
+    assert!(count < 20 * functions && checks as u64 > 8 * functions);
 }

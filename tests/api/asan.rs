@@ -87,6 +87,34 @@ fn a_stack_access_is_unchecked_only_in_range_and_in_scope() {
 }
 
 #[test]
+fn a_slot_is_left_out_of_the_frame_only_if_no_bug_can_reach_it() {
+    let callees = "
+        define internal void @set(ptr %p) { store i32 0, ptr %p ret void }
+        define internal void @set_next(ptr %p) { %q = getelementptr i32, ptr %p, i64 1 call void @set(ptr %q) ret void }
+        define internal void @climb(ptr %p) { %q = getelementptr i8, ptr %p, i64 1 call void @climb(ptr %q) ret void }
+        define internal ptr @give(ptr %p) { ret ptr %p }
+        define weak dso_local void @weak(ptr %p) { ret void }";
+    for (uses, frames) in [
+        ("call void @set_next(ptr %s)", 0),
+        ("call void @set(ptr %half)", 0),
+        ("call void @llvm.memset.p0.i64(ptr %half, i8 0, i64 4, i1 false)", 0),
+        ("call void @llvm.memset.p0.i64(ptr %half, i8 0, i64 5, i1 false)", 1),
+        ("call void @set_next(ptr %half)", 1),
+        ("call void @climb(ptr %s)", 1),
+        ("call ptr @give(ptr %s)", 1),
+        ("call void @weak(ptr %s)", 1),
+        ("call void @use(ptr %s)", 1),
+        ("store ptr %half, ptr %p", 1),
+        ("%at = getelementptr i8, ptr %s, i64 %n store i8 0, ptr %at", 1),
+        ("call void @llvm.lifetime.end.p0(ptr %s) call void @set(ptr %s)", 1),
+    ] {
+        let slot = "%s = alloca [2 x i32] call void @llvm.lifetime.start.p0(ptr %s)";
+        let text = function(&format!("{slot} %half = getelementptr i8, ptr %s, i64 4 {uses}"));
+        assert_eq!(run(&format!("{text}{callees}"), &Options::default()).0.frames, frames, "{uses}");
+    }
+}
+
+#[test]
 fn the_report_counts_and_a_second_run_changes_nothing() {
     let body = "%s = alloca i32\ncall void @use(ptr %s)\nstore i32 0, ptr @g\nstore i32 0, ptr %p";
     let mut module =
@@ -123,7 +151,7 @@ fn what_cannot_be_instrumented_is_refused_before_any_change() {
         let Error::Unsupported { construct, .. } = refusal(&format!("{LINUX}{fine}\n{text}")) else { panic!() };
         construct
     };
-    let in_space = function("%s = alloca i32, addrspace(3)\nstore volatile i32 0, ptr addrspace(3) %s");
+    let in_space = function("%s = alloca i32, addrspace(3)\nstore ptr addrspace(3) %s, ptr %p");
     assert!(matches!(construct(&in_space), Construct::AllocaInSpace(space) if space.get() == 3));
     assert_eq!(construct(&function("%s = alloca i8, i64 -1\ncall void @use(ptr %s)")), Construct::HugeFrame);
     let wide = "%m = freeze <9000000 x i1> poison

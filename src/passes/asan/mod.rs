@@ -97,6 +97,8 @@ struct Context<'a> {
     semantic_interposition: bool,
     /// By [`Function::index`].
     callees: Vec<Traits>,
+    /// If slots that no bug can reach are left out of frames.
+    params: Option<plan::Params>,
 }
 
 impl<'a> Context<'a> {
@@ -107,6 +109,7 @@ impl<'a> Context<'a> {
             target: Target::new(module, options)?,
             semantic_interposition,
             callees: Traits::of_callees(module),
+            params: None,
         })
     }
 
@@ -155,7 +158,12 @@ struct Work<'a> {
 
 impl<'a> Work<'a> {
     fn plan(module: &mut Module, options: &'a Options, functions: Vec<Function>) -> Result<Self, Error> {
-        let context = Context::new(module, options)?;
+        let mut context = Context::new(module, options)?;
+        // The runtime tells pointers into different variables apart by their redzones.
+        let compares_pointers = options.pointer_comparisons || options.pointer_differences;
+        if options.proves_stack_safety() && options.skip_promotable && !compares_pointers {
+            context.params = Some(plan::Params::of(&context, module, &functions));
+        }
         globals::check_lists(module)?;
         let plans = module.for_each_body_with(Planner::default, |planner, body| {
             let name = || String::from_utf8_lossy(body.global_name(body.view().id())).into_owned();

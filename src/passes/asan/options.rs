@@ -101,7 +101,8 @@ options! {
         skip_repeats = "opt-same-temp", true;
         /// Leaves out checks at a constant offset within a global.
         skip_safe_globals = "opt-globals", true;
-        /// Leaves out checks at a constant offset within a stack slot that is in scope. With
+        /// Leaves out checks at a constant offset within a stack slot that is in scope, and redzones around slots that
+        /// are touched in no other way. With
         /// [`llvm_exact`](Self::llvm_exact) it is off by default, and ignores scopes.
         skip_safe_stack = "opt-stack", true;
         /// Leaves stack slots that could be registers unchecked and outside the frame.
@@ -241,6 +242,10 @@ impl Options {
             (first, last) => Some(first.unwrap_or(0)..=last.unwrap_or(usize::MAX)),
         };
         Ok(())
+    }
+
+    pub(super) fn proves_stack_safety(&self) -> bool {
+        self.skip_safe_stack && !self.llvm_exact
     }
 
     /// Why these settings cannot give a working program, if so.

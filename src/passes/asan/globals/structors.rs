@@ -153,13 +153,14 @@ pub(in crate::passes::asan) fn call(b: &mut Builder<'_>, name: &str, args: &[Val
 /// The attributes of a function that never unwinds and is compiled as the module's flags say that all are.
 #[doc(alias = "createWithDefaultAttr")]
 fn attributes_from_flags(module: &mut Module) -> AttrSet {
-    let is_set = |key| module.int_flag(key).is_some_and(|value| value != 0);
+    let flags: smallvec::SmallVec<[_; 16]> = module.flags().collect();
+    let flag = |key: &str| flags.iter().find(|flag| flag.key == key.as_bytes());
+    let number = |key| module.as_u64(flag(key)?.value.as_value()?);
+    let is_set = |key| number(key).is_some_and(|value| value != 0);
     let mut keywords = smallvec::SmallVec::<[Attribute; 8]>::from_slice(&[AttrKind::NoUnwind.into()]);
-    keywords.extend(
-        module.int_flag("uwtable").filter(|&kind| kind != 0).map(|kind| Attribute::Int(AttrKind::UwTable, kind)),
-    );
-    keywords.extend(module.flag("function_return_thunk_extern").map(|_| AttrKind::FnRetThunkExtern.into()));
-    let frame_pointer = match module.int_flag("frame-pointer") {
+    keywords.extend(number("uwtable").filter(|&kind| kind != 0).map(|kind| Attribute::Int(AttrKind::UwTable, kind)));
+    keywords.extend(flag("function_return_thunk_extern").map(|_| AttrKind::FnRetThunkExtern.into()));
+    let frame_pointer = match number("frame-pointer") {
         Some(1) => Some("non-leaf"),
         Some(2) => Some("all"),
         Some(3) => Some("reserved"),
@@ -175,6 +176,7 @@ fn attributes_from_flags(module: &mut Module) -> AttrSet {
     let switches = ["branch-target-enforcement", "branch-protection-pauth-lr", "guarded-control-stack"]
         .map(|name| (name, is_set(name).then_some("")));
     let valued = [("frame-pointer", frame_pointer), ("sign-return-address", signed), ("sign-return-address-key", key)];
+    drop(flags);
     let strings = valued.into_iter().chain(switches);
     keywords.extend(strings.filter_map(|(name, value)| Some(module.string_attribute(name, value?))));
     module.attr_set(keywords)

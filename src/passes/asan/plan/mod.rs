@@ -3,12 +3,14 @@
 mod accesses;
 mod lanes;
 mod pointers;
+mod safety;
 mod scopes;
 mod stack;
 mod survey;
 
 pub(super) use accesses::{Call, Check};
 pub(super) use lanes::{LaneCheck, Length};
+pub(super) use safety::Params;
 pub(super) use stack::{Frame, MarkerEdit, ParamCopy, Stack};
 pub(super) use survey::last_chance;
 
@@ -91,6 +93,9 @@ impl Planner {
             cfg.compute(function);
         }
         scopes.compute(context, function, survey, cfg);
+        if let Some(params) = &context.params {
+            params.exempt_safe_slots(function, survey, scopes);
+        }
         if selection.select(context, function, survey, scopes, &mut plan).is_continue() {
             plan.stack = stack::plan(context, function, survey, cfg, &plan)?;
         }

@@ -72,7 +72,11 @@ fn through(function: FunctionRef<'_>, op: Op, mut operands: impl Iterator<Item =
     }
 }
 
-fn constant_offset(function: FunctionRef<'_>, source: Type, indices: impl Iterator<Item = Value>) -> Option<i64> {
+pub(super) fn constant_offset(
+    function: FunctionRef<'_>,
+    source: Type,
+    indices: impl Iterator<Item = Value>,
+) -> Option<i64> {
     let (mut outer, mut offset) = (None::<Type>, 0_i64);
     for index in indices {
         let index = function.as_i64(index)?;

@@ -39,10 +39,8 @@ impl Scopes {
         let options = context.options;
         self.knowledge.clear();
         self.knowledge.resize(survey.slots.len(), Knowledge::AlwaysInScope);
-        self.passed.clear();
-        self.passed.resize(survey.slots.len(), None);
-        self.next_marker = 0;
-        if options.llvm_exact || !options.skip_safe_stack || !options.use_after_scope {
+        self.rewind();
+        if !options.proves_stack_safety() || !options.use_after_scope {
             return;
         }
         // A second return from a call is an edge that the graph does not show.
@@ -93,6 +91,13 @@ impl Scopes {
                 }
             }
         }
+    }
+
+    /// Begins the walk anew.
+    pub fn rewind(&mut self) {
+        self.passed.clear();
+        self.passed.resize(self.knowledge.len(), None);
+        self.next_marker = 0;
     }
 
     /// To be called for each call of the body, in order.
