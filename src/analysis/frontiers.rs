@@ -4,7 +4,8 @@ use super::lists::{Lists, reset};
 use super::{Cfg, Dominators};
 use crate::Block;
 
-/// For each block, where its dominance ends. Computing them takes time in their total size.
+/// For each block, where its dominance ends. Computing them takes time in their total size, which nested
+/// cycles can make quadratic: for placing phis, use [`IteratedFrontier`](super::IteratedFrontier).
 #[doc(alias = "DominanceFrontier")]
 #[derive(Clone, Debug, Default)]
 pub struct Frontiers {
@@ -24,10 +25,18 @@ impl Frontiers {
 
     /// Makes it the frontiers of this graph, in the memory that it has.
     pub fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
+        self.compute_up_to(cfg, dominators, usize::MAX);
+    }
+
+    /// Gives up, and returns `false`, once they have more blocks in all than `limit`.
+    pub(super) fn compute_up_to(&mut self, cfg: &Cfg, dominators: &Dominators, limit: usize) -> bool {
         let Self { lists, pairs, latest } = self;
         pairs.clear();
         reset(latest, cfg.successors.bound(), None);
         for &join in cfg.reverse_post_order() {
+            if pairs.len() > limit {
+                return false;
+            }
             let end = dominators.immediate(join);
             for &source in cfg.predecessors(join).iter().filter(|&&source| cfg.is_reachable(source)) {
                 let mut cursor = Some(source);
@@ -39,6 +48,7 @@ impl Frontiers {
             }
         }
         lists.group(latest.len(), pairs.iter().copied());
+        true
     }
 
     /// The blocks that it does not strictly dominate, but a predecessor of which it dominates, in reverse post-order.

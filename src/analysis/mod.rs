@@ -1,7 +1,7 @@
 //! What follows from a function's control flow.
 //!
 //! An analysis is a snapshot: it borrows nothing, and does not follow later changes to blocks or terminators. Each has
-//! `new`, and `compute`, which reuses its memory for the next function. None recurses, and all accept broken IR.
+//! `compute`, which reuses its memory for the next function. None recurses, and all accept broken IR.
 //!
 //! ```
 //! use irena::analysis::{Cfg, Dominators};
@@ -24,6 +24,7 @@
 mod cfg;
 mod dominators;
 mod frontiers;
+mod iterated;
 mod lists;
 mod loops;
 mod search;
@@ -32,4 +33,5 @@ mod tree;
 pub use cfg::Cfg;
 pub use dominators::{Dominators, PostDominators};
 pub use frontiers::Frontiers;
+pub use iterated::IteratedFrontier;
 pub use loops::{Loop, Loops};

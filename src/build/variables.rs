@@ -5,7 +5,7 @@
 //! dominates them. So no block needs sealing, and nothing recurses.
 
 use super::{Builder, Operand};
-use crate::analysis::{Cfg, Dominators, Frontiers};
+use crate::analysis::{Cfg, Dominators, IteratedFrontier};
 use crate::ir::storage::{HashMap, Tag, bad_handle};
 use crate::ir::{
     Block, DebugRecord, Field, Flags, FunctionMut, Inst, Node, Op, OrPanic, Position, RecordKind, Type, Value,
@@ -153,7 +153,7 @@ impl Variables {
         }
         let cfg = Cfg::new(function.view());
         let dominators = Dominators::new(&cfg);
-        self.find_joins(&Frontiers::new(&cfg, &dominators));
+        self.find_joins(&cfg, &dominators);
         let passed_down = self.connect(&cfg, &dominators, function.view().block_bound());
 
         let mentions = self.mentions.iter().enumerate();
@@ -173,17 +173,17 @@ impl Variables {
     }
 
     /// Marks the iterated dominance frontier of the assignments to each variable that is read across blocks.
-    fn find_joins(&mut self, frontiers: &Frontiers) {
+    fn find_joins(&mut self, cfg: &Cfg, dominators: &Dominators) {
         let mut crosses = vec![false; self.declared.len()];
         self.mentions.iter().for_each(|mention| crosses[mention.variable as usize] |= mention.phi.is_some());
         let sets = self.mentions.iter().filter(|it| it.last_set.is_some() && crosses[it.variable as usize]);
-        let mut pending: Vec<_> = sets.map(|mention| (mention.variable, mention.block)).collect();
-        while let Some((variable, block)) = pending.pop() {
-            for &join in frontiers.of(block) {
-                let mention = self.mention(variable, join);
-                if !std::mem::replace(&mut mention.is_join, true) && mention.last_set.is_none() {
-                    pending.push((variable, join));
-                }
+        let mut sets: Vec<_> = sets.map(|mention| (mention.variable, mention.block)).collect();
+        sets.sort_by_key(|&(variable, _)| variable);
+        let mut frontier = IteratedFrontier::default();
+        frontier.compute(cfg, dominators);
+        for sets in sets.chunk_by(|left, right| left.0 == right.0) {
+            for &join in frontier.of(cfg, dominators, sets.iter().map(|&(_, block)| block), |_| true) {
+                self.mention(sets[0].0, join).is_join = true;
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use irena::analysis::{Cfg, Dominators, Frontiers, Loops, PostDominators};
+use irena::analysis::{Cfg, Dominators, Frontiers, IteratedFrontier, Loops, PostDominators};
 use irena::ir::{Flags, Op, Position, Use};
 use irena::{Block, Function, Module, Type, Value};
 
@@ -164,4 +164,26 @@ fn an_invoke_dominates_only_beyond_its_normal_edge() {
     };
     assert!(dominates("x", "early", 1) && dominates("early", "late", 0) && dominates("x", "both", 0));
     assert!(!dominates("late", "early", 0) && !dominates("x", "both", 2));
+}
+
+#[test]
+fn iterated_frontiers_are_right_whether_frontiers_are_small_or_quadratic() {
+    let (mut iterated, mut random) = (IteratedFrontier::default(), fastrand::Rng::with_seed(1));
+    for reach in [2, 5, 300, 300] {
+        let edges: Vec<_> = (0..300_usize)
+            .map(|n| vec![(n + 1).min(299), random.usize(n - reach.min(n / 2)..n + 4).min(299)])
+            .collect();
+        let mut module = Module::new("m");
+        let function = graph(&mut module, &edges);
+        let cfg = Cfg::new(module.body(function).unwrap());
+        let dominators = Dominators::new(&cfg);
+        let frontiers = Frontiers::new(&cfg, &dominators);
+        iterated.compute(&cfg, &dominators);
+        for _ in 0..50 {
+            let blocks = [(); 2].map(|()| *random.choice(cfg.blocks()).unwrap());
+            let first: Vec<Block> = blocks.iter().flat_map(|&block| frontiers.of(block)).copied().collect();
+            let found: HashSet<Block> = iterated.of(&cfg, &dominators, blocks, |_| true).iter().copied().collect();
+            assert_eq!(found, reached(&first, None, |block| frontiers.of(block)));
+        }
+    }
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{Access, Slot, Touch};
-use crate::analysis::{Cfg, Dominators, Frontiers};
+use crate::analysis::{Cfg, Dominators, IteratedFrontier};
 use crate::ir::{Constant, FunctionMut, FunctionRef};
 use crate::{Block, Inst, Value};
 
@@ -45,7 +45,7 @@ struct Definition {
 pub(super) struct Ssa {
     cfg: Cfg,
     dominators: Dominators,
-    frontiers: Frontiers,
+    frontiers: IteratedFrontier,
     has_frontiers: bool,
     /// By [`Inst::index`]: what an instruction that is going away becomes.
     replacements: Vec<Option<Held>>,
@@ -133,19 +133,18 @@ impl Ssa {
             frontiers.compute(cfg, dominators);
         }
         definitions.iter().zip(0..).for_each(|(found, number)| definition_numbers[found.block.index()] = Some(number));
-        let mut next = 0;
-        while let Some(definition) = definitions.get(next) {
-            for &block in frontiers.of(definition.block) {
-                let subtree = dominators.subtree(block);
-                if region.contains(&subtree.start) {
-                    let number = *definition_numbers[block.index()].get_or_insert_with(|| {
-                        definitions.push(Definition { block, subtree, last_stored: None, is_join: true, phi: None });
-                        definitions.len() as u32 - 1
-                    });
-                    definitions[number as usize].is_join = true;
-                }
+        let stores = definitions.iter().map(|definition| definition.block);
+        for &block in frontiers.of(cfg, dominators, stores, |block| region.contains(&dominators.subtree(block).start)) {
+            match definition_numbers[block.index()] {
+                Some(number) => definitions[number as usize].is_join = true,
+                None => definitions.push(Definition {
+                    block,
+                    subtree: dominators.subtree(block),
+                    last_stored: None,
+                    is_join: true,
+                    phi: None,
+                }),
             }
-            next += 1;
         }
         definitions.iter().for_each(|definition| definition_numbers[definition.block.index()] = None);
     }
