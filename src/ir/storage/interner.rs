@@ -28,6 +28,9 @@ pub(crate) struct Interner<H: Copy, T: Copy, S: Storage = Heap> {
 /// How many entries are searched one by one.
 const FEW: u32 = 4;
 
+/// Fewer entries than this are likely to be in the processor's cache.
+const CACHED: usize = 4096;
+
 #[derive(Clone, Copy)]
 struct Entry<H> {
     head: H,
@@ -159,6 +162,9 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
 
     #[inline]
     fn list_hashed(&mut self, hash: u64, at: u32) {
+        if self.by_content.len() == self.by_content.capacity() {
+            self.reserve_findable(1);
+        }
         let Self { entries, items, by_content, .. } = self;
         by_content.insert_unique(hash, at, |&at| hash_run(entries[at as usize].content(items)));
     }
@@ -231,10 +237,26 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     }
 
     pub(crate) fn reserve(&mut self, more_entries: usize, more_items: usize) {
+        self.entries.reserve(more_entries);
+        self.items.reserve(more_items);
+        self.reserve_findable(more_entries);
+    }
+
+    /// Makes room for searches to find this many more entries.
+    #[inline(never)]
+    pub(crate) fn reserve_findable(&mut self, more: usize) {
         let Self { entries, items, by_content, .. } = self;
-        entries.reserve(more_entries);
-        items.reserve(more_items);
-        by_content.reserve(more_entries, |&at| hash_run(entries[at as usize].content(items)));
+        let (len, hash) = (by_content.len(), |&at: &u32| hash_run(entries[at as usize].content(items)));
+        if len + more <= by_content.capacity() || len < CACHED.max(entries.len() / 8) {
+            return by_content.reserve(more, hash);
+        }
+        // The table would grow in its own order, and miss the cache for each entry and again for its items.
+        let mut is_findable = vec![false; entries.len()];
+        by_content.drain().for_each(|at| is_findable[at as usize] = true);
+        *by_content = HashTable::with_capacity(len + more.max(len));
+        for at in (0..entries.len() as u32).filter(|&at| is_findable[at as usize]) {
+            by_content.insert_unique(hash(&at), at, hash);
+        }
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -12,8 +12,6 @@ pub struct Scalar {
     /// What is added to the bits: all of a literal.
     base: u64,
     mask: u32,
-    /// Bits that, if set, mean that the sum is not the number.
-    escape: u32,
     pub width: u32,
     form: Form,
 }
@@ -22,6 +20,7 @@ pub struct Scalar {
 enum Form {
     Fixed,
     Vbr,
+    Vbr6,
     Char6,
 }
 
@@ -35,29 +34,22 @@ pub enum Tail {
 
 impl Scalar {
     /// As in a record that has no abbreviation.
-    pub const VBR6: Self = Self::new(Form::Vbr, 6);
+    pub const VBR6: Self = Self::new(Form::Vbr6, 6);
 
     const fn new(form: Form, width: u32) -> Self {
-        let mask = ((1_u64 << width) - 1) as u32;
-        let (base, escape) = match form {
-            Form::Fixed => (0, 0),
-            Form::Vbr => (0, mask ^ mask >> 1),
-            Form::Char6 => (CHAR6[0] as u64, mask),
-        };
-        Self { base, mask, escape, width, form }
+        Self { base: 0, mask: ((1_u64 << width) - 1) as u32, width, form }
     }
 
     #[inline(always)]
     pub fn read(&self, bits: &mut Bits<'_>) -> Result<u64, Overlong> {
-        if self.form == Form::Vbr && self.width == 6 {
-            return bits.vbr6();
-        }
-        let low = bits.peek() as u32 & self.mask;
-        if low & self.escape == 0 {
+        if self.form == Form::Fixed {
+            let number = self.base + u64::from(bits.peek() as u32 & self.mask);
             bits.position += u64::from(self.width);
-            Ok(self.base + u64::from(low))
+            Ok(number)
+        } else if self.form == Form::Vbr6 {
+            bits.vbr6()
         } else if self.form == Form::Vbr {
-            bits.vbr(self.width)
+            bits.short_vbr(self.width)
         } else {
             Ok(CHAR6[bits.fixed(6) as usize].into())
         }
@@ -67,10 +59,10 @@ impl Scalar {
     #[inline(never)]
     pub fn read_all(&self, mut bits: Bits<'_>, numbers: &mut [u64]) -> Result<u64, Overlong> {
         match self.form {
-            Form::Vbr if self.width == 6 => bits.vbr6_all(numbers)?,
+            Form::Vbr6 => bits.vbr6_all(numbers)?,
             Form::Vbr => {
                 for number in numbers {
-                    *number = self.read(&mut bits)?;
+                    *number = bits.short_vbr(self.width)?;
                 }
             }
             Form::Fixed => numbers.fill_with(|| bits.fixed(self.width)),
@@ -84,7 +76,7 @@ impl Scalar {
     /// Whether [`read_characters`](Self::read_characters) can read an array of it.
     #[inline(always)]
     pub fn is_character(&self) -> bool {
-        self.form != Form::Vbr && (6..=8).contains(&self.width)
+        matches!(self.form, Form::Fixed | Form::Char6) && (6..=8).contains(&self.width)
     }
 
     /// Reads eight elements for each group, whether or not the array has that many. Short names then take no branch.
@@ -178,5 +170,10 @@ fn read_operand(bits: &mut Bits<'_>) -> Result<Operand, Error> {
     };
     let width = bits.vbr(5)?;
     ensure!(width <= 32, "an abbreviation has an operand of {width} bits; the most is 32");
+    let form = match (form, width) {
+        (_, 0) => Form::Fixed,
+        (Form::Vbr, 6) => Form::Vbr6,
+        _ => form,
+    };
     Ok(Operand::Scalar(Scalar::new(form, width as u32)))
 }

@@ -63,19 +63,36 @@ impl Bits<'_> {
         let word = self.peek();
         let ends = !word & VBR6_MORE;
         if ends == 0 {
-            let (number, position) = self.long_vbr6()?;
-            self.position = position;
-            return Ok(number);
+            return self.long_vbr(6);
         }
         self.position += u64::from(ends.trailing_zeros() + 1);
         Ok(join_vbr6(word & (ends ^ (ends - 1))))
     }
 
-    /// Takes a copy, so that the original can stay in registers.
-    #[cold]
-    #[inline(never)]
-    fn long_vbr6(mut self) -> Result<(u64, u64), Overlong> {
-        Ok((self.vbr(6)?, self.position))
+    /// [`vbr`](Self::vbr) that does not branch on whether there are one or two chunks.
+    #[inline(always)]
+    pub fn short_vbr(&mut self, width: u32) -> Result<u64, Overlong> {
+        let (word, payload) = (self.peek(), (1 << (width - 1)) - 1);
+        let has_second = word >> (width - 1) & 1;
+        if 2 * width > 57 || has_second & word >> (2 * width - 1) != 0 {
+            return self.long_vbr(width);
+        }
+        self.position += u64::from(width) << has_second;
+        Ok(word & payload | ((word >> width & payload) * has_second) << (width - 1))
+    }
+
+    /// Works on a copy out of line, so that the original can stay in registers.
+    #[inline(always)]
+    fn long_vbr(&mut self, width: u32) -> Result<u64, Overlong> {
+        #[cold]
+        #[inline(never)]
+        fn read(bytes: &[u8], position: u64, width: u32) -> Result<(u64, u64), Overlong> {
+            let mut bits = Bits { bytes, position };
+            Ok((bits.vbr(width)?, bits.position))
+        }
+        let (number, position) = read(self.bytes, self.position, width)?;
+        self.position = position;
+        Ok(number)
     }
 
     /// Fills `numbers` by [`vbr6`](Self::vbr6), two at a time where both lie in one look.
@@ -118,7 +135,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_quick_ways_of_reading_vbr6_agree_with_the_plain_one() {
+    fn the_quick_ways_of_reading_agree_with_the_plain_one() {
         let mut random = fastrand::Rng::with_seed(1);
         let bytes: Vec<u8> = std::iter::repeat_with(|| random.u8(..) | random.u8(..)).take(2000).collect();
         for position in 0..bytes.len() as u64 * 8 {
@@ -127,6 +144,10 @@ mod tests {
             let expected: Option<Vec<u64>> = (0..3).map(|_| plain.vbr(6).ok()).collect();
             let found = quick.vbr6_all(&mut numbers).ok().map(|()| (numbers.to_vec(), quick.position));
             assert_eq!(found, expected.map(|numbers| (numbers, plain.position)));
+
+            let (width, mut plain) = (random.u32(1..=32), quick);
+            let found = quick.short_vbr(width).ok().map(|number| (number, quick.position));
+            assert_eq!(found, plain.vbr(width).ok().map(|number| (number, plain.position)));
         }
     }
 }
