@@ -46,7 +46,7 @@
 !28 = !DIImportedEntity(tag: 201, name: "a", scope: !100, entity: !101, file: !102, line: 202, elements: !103)
 !29 = distinct !DIAssignID()
 !30 = !DIMacro(type: 201, line: 202, name: "a", value: "b")
-!31 = !DIMacroFile(type: 201, line: 202, file: !100, nodes: !101)
+!31 = !DIMacroFile(line: 202, file: !100, nodes: !101)
 !32 = !DILabel(scope: !100, name: "a", file: !101, line: 201)
 !33 = !DICompositeType(tag: 201)
 !34 = !DIFile(filename: "a", directory: "b")
