@@ -134,7 +134,8 @@ impl<'r> Rewrite<'r> {
 
     /// Gives a value that was added here the name of the old call, with a suffix.
     pub(super) fn share_name(&mut self, value: Value) -> Value {
-        self.named(value, self.old().name().to_vec())
+        let name = SmallVec::<[u8; 32]>::from_slice(self.old().name());
+        self.named(value, name)
     }
 
     pub(super) fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Option<Value> {
