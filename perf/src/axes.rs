@@ -90,8 +90,7 @@ fn globals(count: usize) -> String {
 
 fn structs(count: usize) -> String {
     let types = repeat(count, |at| format!("%t{} = type {{ i32, %t{at} }}", at + 1));
-    format!("%t0 = type {{ i32 }}\n{types}")
-        + &function(&format!("%a = getelementptr %t{count}, ptr %p, i32 0, i32 1\nret i32 0\n"))
+    format!("{TARGET}%t0 = type {{ i32 }}\n{types}@g = global %t{count} zeroinitializer\n")
 }
 
 fn nodes(count: usize) -> String {
