@@ -5,6 +5,7 @@ mod global_dce;
 mod internalize;
 mod mem2reg;
 mod pipeline;
+pub mod spirv;
 
 pub use global_dce::GlobalDce;
 pub use internalize::Internalize;
@@ -32,6 +33,8 @@ impl Registry {
         registry.add("globaldce", |_| Ok(GlobalDce));
         registry.add("internalize", Internalize::from_params);
         registry.add("mem2reg", Mem2Reg::from_params);
+        registry.add("spirv-aggregates", |_| Ok(spirv::aggregates_pass));
+        registry.add("spirv-prepare", spirv::Options::from_params);
         registry.add("strip-debug", |_| Ok(StripDebug));
         registry
     }

@@ -127,8 +127,8 @@ pub(super) fn without_misfits(tables: &mut Tables, list: AttrList, result: Type,
     misfits.into_iter().fold(list, |list, (place, kind)| tables.without_attr(list, place, kind))
 }
 
-/// Upgrades the attributes of functions and variables.
-pub(super) fn upgrade_globals(module: &mut Module, source: Source) {
+/// Replaces the old string attributes of functions and variables.
+pub(super) fn upgrade_strings(module: &mut Module) {
     if may_have_old_strings(module) {
         for global in module.globals().collect::<Vec<_>>() {
             let mut kind = module.global(global).kind;
@@ -139,6 +139,13 @@ pub(super) fn upgrade_globals(module: &mut Module, source: Source) {
             }
             module.global_mut(global).kind = kind;
         }
+    }
+}
+
+/// Upgrades the attributes of functions and variables.
+pub(super) fn upgrade_globals(module: &mut Module, source: Source) {
+    if source == Source::Bitcode {
+        upgrade_strings(module);
     }
     if mentions(module, &[SECTION]) {
         for function in module.functions().collect::<Vec<_>>() {

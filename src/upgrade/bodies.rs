@@ -33,12 +33,12 @@ impl Concerns {
     fn of(tables: &Tables, source: Source) -> Self {
         let mut sets = (0..tables.attr_set_bound() as u32).map(|id| AttrSet::new(id, tables.tag));
         let mut concerns = Self::empty();
-        concerns.set(Self::OLD_STRINGS, attributes::may_have_old_strings(tables));
         concerns.set(Self::STRAY_STRICT_FP, sets.any(|set| tables.has_attr(set, AttrKind::StrictFp)));
         concerns.set(Self::OLD_TBAA, metadata::has_old_tbaa(tables));
         concerns.set(Self::ARC_MARKER, objc::has_old_marker(tables));
         concerns.set(Self::UNSAFE_ATOMICS, mentions(tables, &[UNSAFE_ATOMICS]));
         if source == Source::Bitcode {
+            concerns.set(Self::OLD_STRINGS, attributes::may_have_old_strings(tables));
             let mut sites = (0..tables.call_site_bound() as u32).map(|id| CallSite { id, tag: tables.tag });
             concerns.set(Self::FAULTY_CALLS, sites.any(|site| may_be_faulty(tables, site)));
             concerns.set(Self::FAULTY_WEIGHTS, mentions(tables, &[metadata::BRANCH_WEIGHTS]));
@@ -73,6 +73,12 @@ pub(super) fn upgrade_all(module: &mut Module, source: Source) {
             .retain(|&function| module.body_mut(function).attachment_ids().iter().any(|&id| weighted[id as usize]));
     }
     functions.into_iter().for_each(|function| sweep.function(module, function));
+}
+
+/// Replaces the old string attributes of calls.
+pub(super) fn upgrade_strings(module: &mut Module) {
+    let mut sweep = Sweep::new(Concerns::OLD_STRINGS);
+    loaded_functions(module).into_iter().for_each(|function| sweep.function(module, function));
 }
 
 /// Upgrades one body from bitcode, in time that does not depend on the size of the module.

@@ -56,6 +56,18 @@ pub(crate) fn bitcode_module(module: &mut Module) {
     whole_module(module, plan, Source::Bitcode);
 }
 
+impl Module {
+    /// Replaces the string attributes that LLVM retired before version 11, such as `"no-frame-pointer-elim"`.
+    ///
+    /// As in LLVM, reading bitcode does this, and reading text does not.
+    pub fn upgrade_string_attributes(&mut self) {
+        if attributes::may_have_old_strings(self) {
+            attributes::upgrade_strings(self);
+            bodies::upgrade_strings(self);
+        }
+    }
+}
+
 fn whole_module(module: &mut Module, mut plan: Plan, source: Source) {
     all_but_bodies(module, &mut plan, source);
     plan.rewrite_all_calls(module);

@@ -15,6 +15,7 @@ mod link;
 mod parse;
 mod passes;
 mod print;
+mod spirv;
 #[cfg(feature = "parallel")]
 mod threads;
 mod upgrade;

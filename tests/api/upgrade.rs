@@ -13,7 +13,9 @@ fn read(text: &str) -> Module {
 /// Compares all that is printed but comments, blank lines and the file's name.
 #[track_caller]
 fn check(text: &str, expected: Expect) {
-    let printed = read(text).to_string();
+    let mut module = read(text);
+    module.upgrade_string_attributes();
+    let printed = module.to_string();
     let lines = printed.lines().filter(|line| !line.is_empty() && !line.starts_with([';', 's']));
     expected.assert_eq(&lines.map(|line| format!("{line}\n")).collect::<String>());
 }

@@ -8,6 +8,7 @@ mod bitcode_read;
 mod bitcode_write;
 mod build;
 mod edit;
+mod spirv;
 mod text;
 mod upgrade;
 mod verify;

@@ -18,7 +18,8 @@ fn assert_identical(module: &Module, expected: &str, what: &str) {
 
 #[track_caller]
 fn check_text(text: &str, what: &str) {
-    let module = irena::text::parse(text, "<stdin>").unwrap_or_else(|error| panic!("{what}: {error}"));
+    let mut module = irena::text::parse(text, "<stdin>").unwrap_or_else(|error| panic!("{what}: {error}"));
+    module.upgrade_string_attributes();
     assert_identical(&module, &llvm_reprint(text), what);
     module.verify().unwrap_or_else(|report| panic!("{what}: {report}"));
 }

@@ -63,6 +63,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     };
 
     let mut module = input::read_module(&arguments.input)?;
+    // A plain conversion gives what `llvm-as | llvm-dis` does. Passes see text as `opt` and `llc` do.
+    if pipeline.is_empty() {
+        module.upgrade_string_attributes();
+    }
     end_phase("read");
     if !arguments.no_verify {
         verify::check_input(&mut module, &name)?;

@@ -49,7 +49,8 @@ impl Locals {
         for block in function.blocks() {
             self.add(function, block.into(), function.local_name(block.into()), Type::LABEL);
             for inst in function.insts(block) {
-                if !inst.ty().is_void() {
+                // Only retyping leaves a name on an instruction without a result.
+                if !inst.ty().is_void() || !function.local_name(inst.value()).is_empty() {
                     self.add(function, inst.value(), function.local_name(inst.value()), inst.ty());
                 }
             }
