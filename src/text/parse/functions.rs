@@ -11,8 +11,8 @@ use super::types::Types;
 use super::{Name, Parsed, Parser};
 use crate::ir::storage::HashSet;
 use crate::ir::{
-    AttrKind, AttrPlaces, AttrSet, BodyState, CallingConvention, Function, GlobalData, GlobalKind, Linkage, Str, Type,
-    UnnamedAddr, Value,
+    Attachments, AttrKind, AttrPlaces, AttrSet, BodyState, CallingConvention, Function, GlobalData, GlobalKind,
+    Linkage, Str, Type, UnnamedAddr, Value,
 };
 
 /// The name of each parameter, and where it stands.
@@ -79,7 +79,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn function_attachments(&mut self) -> Parsed<crate::ir::Attachments> {
+    fn function_attachments(&mut self) -> Parsed<Attachments> {
         let mut attachments = AttachmentList::new();
         while self.scan.sees_metadata_name() {
             attachments.push(self.attachment()?);

@@ -153,10 +153,13 @@ impl Parser<'_> {
             if attachment.kind == AttachmentKind::DBG {
                 location = Some(attachment.node);
             } else {
-                list.retain(|earlier| earlier.kind != attachment.kind);
                 list.push(attachment);
             }
         }
+        // Of two of one kind, the later counts.
+        list.reverse();
+        list.sort_by_key(|attachment| attachment.kind.id);
+        list.dedup_by_key(|attachment| attachment.kind);
         Ok((location, self.module.attachment_list(&list)))
     }
 
@@ -311,12 +314,14 @@ impl Parser<'_> {
             b"catchpad" => self.funclet_pad().map(|()| Op::CatchPad)?,
             b"cleanuppad" => self.funclet_pad().map(|()| Op::CleanupPad)?,
             b"catchret" => {
-                self.token_after("from")?;
+                self.scan.expect_word("from")?;
+                self.operand(Type::TOKEN)?;
                 self.scan.expect_word("to")?;
                 self.target().map(|()| Op::CatchRet)?
             }
             b"cleanupret" => {
-                self.token_after("from")?;
+                self.scan.expect_word("from")?;
+                self.operand(Type::TOKEN)?;
                 self.unwind_target().map(|_| Op::CleanupRet)?
             }
             _ => return Ok(None),
@@ -421,9 +426,9 @@ impl Parser<'_> {
         Ok(op)
     }
 
-    fn token_after(&mut self, keyword: &str) -> Parsed {
-        self.scan.expect_word(keyword)?;
-        if self.scan.peek() != b'%' && keyword == "within" && !self.scan.sees_word("none") {
+    fn parent_pad(&mut self) -> Parsed {
+        self.scan.expect_word("within")?;
+        if self.scan.peek() != b'%' && !self.scan.sees_word("none") {
             return Err(self.scan.expected("a pad or `none`"));
         }
         self.operand(Type::TOKEN)
@@ -440,7 +445,7 @@ impl Parser<'_> {
     }
 
     fn catch_switch(&mut self) -> Parsed<Op> {
-        self.token_after("within")?;
+        self.parent_pad()?;
         let at = self.scan.at();
         self.targets()?;
         require!(self.draft.values.len() > 1, at, "a catchswitch needs a handler");
@@ -452,7 +457,7 @@ impl Parser<'_> {
     }
 
     fn funclet_pad(&mut self) -> Parsed {
-        self.token_after("within")?;
+        self.parent_pad()?;
         self.scan.expect(b'[')?;
         self.list(b']', Self::value_or_metadata_operand)
     }
