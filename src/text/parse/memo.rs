@@ -60,8 +60,9 @@ impl<'s> Parser<'s> {
     /// Interns what is at this place ahead, if that is a whole name.
     #[inline(never)]
     fn remember_name(&mut self, spelling: Spelling, place: Range<usize>) -> Option<Str> {
+        let window = self.scan.rest()[place.start..].first_chunk()?;
         let bytes = &self.scan.rest()[place];
-        if bytes.first()?.is_ascii_digit() || !spelling.is_name() {
+        if bytes.first()?.is_ascii_digit() || !begins_with_name(window, bytes.len() as u8) {
             return None;
         }
         let name = self.module.intern(bytes);
@@ -144,19 +145,17 @@ impl Spelling {
     fn is(self, other: Self) -> bool {
         (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) | (self.0[2] ^ other.0[2]) == 0
     }
+}
 
-    #[inline(always)]
-    fn is_name(self) -> bool {
-        let mut bytes = [0; 32];
-        for (place, word) in bytes.as_chunks_mut().0.iter_mut().zip(self.0) {
-            *place = word.to_le_bytes();
-        }
-        let mut all = true;
-        for byte in bytes {
-            all &= is_in_name(byte) | (byte == 0);
-        }
-        all
+/// Whether the first `len` bytes can all be in a name. It reads the input: a spelling that was just stored word by
+/// word would stall a wider load.
+#[inline(always)]
+fn begins_with_name(text: &[u8; 32], len: u8) -> bool {
+    let mut all = true;
+    for index in 0..32 {
+        all &= is_in_name(text[usize::from(index)]) | (index >= len);
     }
+    all
 }
 
 /// By length: the bits of a spelling that it fills.
