@@ -265,7 +265,7 @@ impl Rewriter<'_, '_> {
             let is_write = access.direction == Direction::Write;
             let info = i64::from(self.context.options.kernel) | i64::from(probe.log2) << 1 | i64::from(is_write) << 5;
             let args = [self.in_default_space(probe.pointer), self.b.const_int(Type::I32, info)];
-            self.b.intrinsic(Intrinsic::ASAN_CHECK_MEMACCESS, &args);
+            self.b.intrinsic(Intrinsic::ASAN_CHECK_MEMACCESS, args);
         } else {
             let address = self.address(probe.pointer);
             self.call_about(Routine::Check(access.direction, access.width), address, None);

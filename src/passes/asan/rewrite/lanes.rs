@@ -23,7 +23,7 @@ impl Rewriter<'_, '_> {
             Length::AtMost(length) => Some(length),
             Length::OnesOf(mask) => {
                 let ones = self.b.zext_or_trunc(mask, words);
-                Some(self.b.intrinsic(Intrinsic::VECTOR_REDUCE_ADD, &[ones]))
+                Some(self.b.intrinsic(Intrinsic::VECTOR_REDUCE_ADD, [ones]))
             }
         };
         if !check.needed {
@@ -60,7 +60,7 @@ impl Rewriter<'_, '_> {
             self.b.zext_or_trunc(length, self.word)
         });
         let all = self.b.element_count(self.word, check.lanes);
-        (before, length.map_or(all, |length| self.b.intrinsic(Intrinsic::UMIN, &[length, all])))
+        (before, length.map_or(all, |length| self.b.intrinsic(Intrinsic::UMIN, [length, all])))
     }
 
     /// Adds a loop from zero to `count`, which must not be zero. Returns the place in it and its counter.
@@ -95,7 +95,7 @@ impl Rewriter<'_, '_> {
             self.b.ptr_add(lanes.pointer, offset)
         } else {
             let (vector, zero) = (self.b.vector_type(element, lanes.check.lanes), self.number(0));
-            self.b.gep(vector, lanes.pointer, &[zero, lane])
+            self.b.gep(vector, lanes.pointer, [zero, lane])
         };
         self.check(before, &Access { pointer, ty: element, direction, width, align, location: self.location_of(inst) });
     }
