@@ -41,13 +41,13 @@ pub(super) fn tbaa_tag(tables: &mut Tables, old: Node) -> Node {
 #[inline]
 pub(super) fn has_faulty_weights(inst: InstRef<'_>) -> bool {
     let tables = inst.function().tables();
-    let Some(profile) = inst.attachment(AttachmentKind::PROF).map(|node| tables.node(node)) else { return false };
     let ways = match inst.op() {
         Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => inst.operands().filter_map(|to| to.as_block()).count(),
         Op::Select => 2,
         Op::Call(..) => 1,
         _ => return false,
     };
+    let Some(profile) = inst.attachment(AttachmentKind::PROF).map(|node| tables.node(node)) else { return false };
     let labels = profile.fields().take(2).filter(|&field| tables.as_string(field).is_some()).count();
     tables.as_string(profile.field(0)) == Some(BRANCH_WEIGHTS.as_bytes()) && profile.len() != labels + ways
 }

@@ -14,6 +14,9 @@ pub struct Names {
     /// By `Str::id`: the last function that had the name.
     last_use: Column<u32>,
     function: u32,
+    /// The values that a block names, each with where its name ends in `text`.
+    named: Vec<(Value, usize)>,
+    text: Vec<u8>,
 }
 
 impl Names {
@@ -46,7 +49,9 @@ impl Reader<'_> {
     pub(super) fn read_names(&mut self, extent: Extent, function: Function) -> Result<(), Error> {
         let (mut body, values, scratch) = (self.module.body_mut(function), &self.ids.values, &mut self.ids.scratch);
         let mut may_clash = scratch.expansion.has_given_names();
-        let Names { last_use, function } = &mut scratch.names;
+        let Names { last_use, function, named, text } = &mut scratch.names;
+        named.clear();
+        text.clear();
         body.reserve_names();
         self.stream.enter(extent);
         while let Some((code, id)) = self.stream.next_name(&mut self.record)? {
@@ -56,10 +61,17 @@ impl Reader<'_> {
                 _ => return Err(unknown_record(code)),
             };
             ensure!(value.is_local(), "value {id} cannot be named by a function");
-            let name = body.intern(self.record.text());
+            self.record.append_text(text);
+            named.push((value, text.len()));
+        }
+        // In a loop of its own, one search can begin while the last still waits for memory.
+        let mut start = 0;
+        for &(value, end) in named.iter() {
+            let text = &text[std::mem::replace(&mut start, end)..end];
+            let name = body.intern(text);
             may_clash |= last_use.get(name.id as usize) == *function;
             if may_clash {
-                body.set_name(value, self.record.text());
+                body.set_name(value, text);
             } else {
                 body.set_unique_name(value, name);
             }

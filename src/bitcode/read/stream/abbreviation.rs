@@ -86,10 +86,12 @@ impl Scalar {
         for group in groups {
             let halves = bits.fixed(4 * width) | bits.fixed(4 * width) << 32;
             let quarters = halves & spread(2 * width, 32) | (halves >> (2 * width) & spread(2 * width, 32)) << 16;
-            *group = (quarters & spread(width, 16) | (quarters >> width & spread(width, 16)) << 8).to_le_bytes();
+            let mut bytes = quarters & spread(width, 16) | (quarters >> width & spread(width, 16)) << 8;
             if self.form == Form::Char6 {
-                *group = group.map(|code| CHAR6[usize::from(code % 64)]);
+                let character = |shift: u64| u64::from(CHAR6[(bytes >> shift) as usize % 64]) << shift;
+                bytes = (0..8).fold(0, |word, byte| word | character(8 * byte));
             }
+            *group = bytes.to_le_bytes();
         }
     }
 }

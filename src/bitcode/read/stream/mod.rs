@@ -168,7 +168,7 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// As [`next_record`](Self::next_record), where records are a number and then [`Record::text`].
+    /// As [`next_record`](Self::next_record), where records are a number and then a text: see [`Record::append_text`].
     #[inline(always)]
     pub fn next_name(&mut self, record: &mut Record) -> Result<Option<(u32, u64)>, Error> {
         let (mut bits, extent) = (self.bits, self.scope.extent);

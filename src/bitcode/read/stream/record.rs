@@ -53,10 +53,15 @@ impl Record {
         Ok(())
     }
 
-    /// The characters of a record that was read as a number and a text.
+    /// Appends the characters of a record that was read as a number and a text.
     #[inline(always)]
-    pub fn text(&self) -> &[u8] {
-        &self.text[..self.text_len]
+    pub fn append_text(&self, all: &mut Vec<u8>) {
+        let end = all.len() + self.text_len;
+        match self.text.first_chunk::<16>().filter(|_| self.text_len <= 16) {
+            Some(short) => all.extend_from_slice(short),
+            None => all.extend_from_slice(&self.text[..self.text_len]),
+        }
+        all.truncate(end);
     }
 
     #[inline(always)]
