@@ -96,6 +96,7 @@ impl Builder<'_> {
         if flags.is_empty() { self.plain_binary(op, left, right) } else { self.flagged_binary(op, flags, left, right) }
     }
 
+    #[inline]
     #[track_caller]
     fn plain_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         self.folded(Op::Binary(op), Flags::empty(), [left, right])

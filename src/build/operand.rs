@@ -140,7 +140,9 @@ impl Builder<'_> {
             Term::Int(number, own) => {
                 let ty = wanted(self);
                 match ty.int_width() {
-                    Some(bits @ ..=64) if fits(number, bits) => self.const_int(ty, number as i64),
+                    // The usual types get code of their own, in which the width is a constant.
+                    Some(64) if fits(number, 64) => self.const_int(Type::I64, number as i64),
+                    Some(32) if fits(number, 32) => self.const_int(Type::I32, number as i64),
                     _ => self.other_int(number, ty, own),
                 }
             }
@@ -156,6 +158,7 @@ impl Builder<'_> {
     fn other_int(&mut self, number: i128, wanted: Type, own: Type) -> Value {
         let element = self.scalar_type(wanted);
         match element.int_width() {
+            Some(bits @ ..=64) if fits(number, bits) => return self.const_int(wanted, number as i64),
             Some(bits) => assert!(fits(number, bits), "the operand {number} does not fit type i{bits}"),
             None if element.is_float() => return self.const_float(wanted, number as f64),
             None => return self.const_i128(own, number),

@@ -278,18 +278,31 @@ pub(super) struct GlobalTable {
     pub order: List,
     /// By `Str::id`.
     by_name: Column<Ref>,
+    /// Functions that were lately asked for by name, by `guess_for` that name. A guess is checked, so it may be stale.
+    guesses: [Ref; 64],
     last_suffix: u64,
     pub comdats: Vec<ComdatData>,
     comdats_by_name: HashMap<Str, u32>,
 }
 
+/// A hash of six bits, from the ends of a name.
+#[inline(always)]
+fn guess_for(name: &[u8]) -> usize {
+    let ends = match (name.first_chunk(), name.last_chunk()) {
+        (Some(&first), Some(&last)) => u64::from_le_bytes(first).rotate_left(5) ^ u64::from_be_bytes(last),
+        _ => name.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    ((ends ^ name.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize
+}
+
 impl GlobalTable {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new() -> Self {
         Self {
             arena: Arena::with_capacity(3),
             order: List::default(),
             by_name: Column::default(),
+            guesses: [Ref::NONE; 64],
             last_suffix: 0,
             comdats: Vec::new(),
             comdats_by_name: HashMap::default(),
@@ -444,6 +457,7 @@ impl Tables {
         self.add_global_named(name, data)
     }
 
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn add_global_named(&mut self, name: Str, data: GlobalData) -> Global {
         let global = self.add_unnamed_global(data);
@@ -451,7 +465,7 @@ impl Tables {
         global
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn add_unnamed_global(&mut self, data: GlobalData) -> Global {
         self.check_type(data.value_type);
@@ -502,19 +516,28 @@ impl Tables {
     #[inline(always)]
     #[track_caller]
     pub fn declare_function(&mut self, name: impl AsRef<[u8]>, ty: Type) -> Result<Function, NameTaken> {
-        let Some(global) = self.find_global(name.as_ref()) else { return Ok(self.declare_new(name.as_ref(), ty)) };
-        let data = &self.globals.arena[global.raw].data;
-        if data.value_type == ty && data.as_function().is_some() {
-            return Ok(Function::from_global(global));
+        let name = name.as_ref();
+        let raw = self.globals.guesses[guess_for(name)];
+        match self.globals.arena.get(raw) {
+            Some(GlobalSlot { data, name: own, .. })
+                if data.value_type == ty && data.as_function().is_some() && self.has_bytes(*own, name) =>
+            {
+                Ok(Function { raw, tag: self.tag })
+            }
+            _ => self.declare_function_by_search(name, ty),
         }
-        self.check_type(ty);
-        Err(NameTaken { by: global })
     }
 
     #[inline(never)]
     #[track_caller]
-    fn declare_new(&mut self, name: &[u8], ty: Type) -> Function {
-        self.add_function_of_type(name, ty)
+    fn declare_function_by_search(&mut self, name: &[u8], ty: Type) -> Result<Function, NameTaken> {
+        self.check_type(ty);
+        let function = match self.find_global(name) {
+            Some(by) => self.as_function(by).filter(|_| self.global(by).value_type == ty).ok_or(NameTaken { by })?,
+            None => self.add_function_of_type(name, ty),
+        };
+        self.globals.guesses[guess_for(name)] = function.raw;
+        Ok(function)
     }
 
     /// Gives the global the name, or the name with a suffix if that is taken.

@@ -21,9 +21,9 @@ use super::{
 pub struct Module {
     pub(crate) tables: Tables,
     /// By [`Global::index`].
-    pub(super) bodies: SmallVec<[Option<Box<Body>>; 4]>,
-    name: Str,
-    source_filename: Str,
+    pub(super) bodies: Bodies,
+    name: SmallVec<[u8; 16]>,
+    source_filename: SmallVec<[u8; 16]>,
     assembly: Vec<u8>,
     pub(super) named_metadata: Vec<(Str, Vec<Node>)>,
     named_metadata_positions: HashMap<Str, usize>,
@@ -59,17 +59,31 @@ pub trait BodyLoader: Send + Sync {
     fn finish(&self, _module: &mut Module) {}
 }
 
+type Bodies = SmallVec<[Option<Box<Body>>; 4]>;
+
+#[inline(always)]
+fn place_of(bodies: &mut Bodies, function: Function) -> &mut Option<Box<Body>> {
+    while bodies.len() <= function.raw.slot() {
+        bodies.push(None);
+    }
+    &mut bodies[function.raw.slot()]
+}
+
 impl Module {
     /// An empty module with no target. The name is also its source file name.
     #[inline]
     pub fn new(name: impl AsRef<[u8]>) -> Self {
-        let mut tables = Tables::new();
-        let name = tables.intern(name);
+        Self::named(name.as_ref())
+    }
+
+    /// All that can fail comes first, so that the rest is written in place and not copied there.
+    fn named(name: &[u8]) -> Self {
+        let (name, source_filename) = (SmallVec::from_slice(name), SmallVec::from_slice(name));
         Self {
-            tables,
+            tables: Tables::new(),
             bodies: SmallVec::new(),
             name,
-            source_filename: name,
+            source_filename,
             assembly: Vec::new(),
             named_metadata: Vec::new(),
             named_metadata_positions: HashMap::default(),
@@ -83,22 +97,22 @@ impl Module {
     /// Its identifier, which is usually the path that it was read from. No file stores it.
     #[doc(alias = "getModuleIdentifier")]
     pub fn name(&self) -> &[u8] {
-        self.bytes(self.name)
+        &self.name
     }
 
     /// Sets its identifier.
     pub fn set_name(&mut self, name: impl AsRef<[u8]>) {
-        self.name = self.intern(name);
+        self.name = SmallVec::from_slice(name.as_ref());
     }
 
     /// Its `source_filename`.
     pub fn source_filename(&self) -> &[u8] {
-        self.bytes(self.source_filename)
+        &self.source_filename
     }
 
     /// Sets its `source_filename`.
     pub fn set_source_filename(&mut self, name: impl AsRef<[u8]>) {
-        self.source_filename = self.intern(name);
+        self.source_filename = SmallVec::from_slice(name.as_ref());
     }
 
     /// Sets the target triple, and nothing else.
@@ -232,7 +246,7 @@ impl Module {
     #[track_caller]
     fn stored_body(&self, function: Function) -> Option<&Body> {
         self.global_slot(function.into());
-        self.bodies.get(function.index())?.as_deref()
+        self.bodies.get(function.raw.slot())?.as_deref()
     }
 
     /// A function's instructions, or `None` for a declaration. Panics if they are unloaded.
@@ -274,10 +288,12 @@ impl Module {
 
     #[track_caller]
     pub(crate) fn add_body_with_room(&mut self, function: Function, room: BodySize) -> FunctionMut<'_> {
-        assert!(self.stored_body(function).is_none(), "this function already has a body");
-        let params = self.signature(self.global(function).value_type);
-        self.put_body(function, Box::new(Body::new(function, params, room)));
-        self.body_mut_in_any_state(function)
+        let slot = self.tables.global_slot_mut(function.into());
+        assert!(!std::mem::replace(&mut slot.has_body, true), "this function already has a body");
+        let ty = slot.data.value_type;
+        let body = Body::new(function, self.tables.signature(ty), room);
+        let body = place_of(&mut self.bodies, function).insert(body);
+        FunctionMut::new(&mut self.tables, body, &mut self.body_size)
     }
 
     /// Makes a function a declaration. Its linkage, personality and metadata stay as they are.
@@ -297,11 +313,8 @@ impl Module {
     #[inline]
     pub(crate) fn put_body(&mut self, function: Function, mut body: Box<Body>) {
         self.tables.global_slot_mut(function.into()).has_body = true;
-        if self.bodies.len() <= function.index() {
-            self.bodies.resize_with(function.index() + 1, || None);
-        }
         body.function = function;
-        self.bodies[function.index()] = Some(body);
+        *place_of(&mut self.bodies, function) = Some(body);
     }
 
     /// Names the source of unloaded bodies.

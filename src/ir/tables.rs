@@ -10,7 +10,7 @@ use super::inst::CallTable;
 use super::intrinsic::DeclarationCache;
 use super::layout::LayoutCache;
 use super::metadata::MetadataTable;
-use super::storage::{HashMap, Interner, RefKind, Tag, Tags, bad_handle};
+use super::storage::{HashMap, Interner, Item, RefKind, Tag, Tags, bad_handle};
 use super::types::TypeTable;
 use super::{DataLayout, Error, Type, Value};
 
@@ -62,9 +62,10 @@ impl Default for Str {
 }
 
 impl Tables {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new() -> Self {
         Self {
+            globals: GlobalTable::new(),
             tag: Tag::fresh(),
             triple: Str::EMPTY,
             data_layout: DataLayout::default(),
@@ -76,7 +77,6 @@ impl Tables {
             calls: CallTable::default(),
             sync_scopes: Interner::default(),
             metadata: MetadataTable::default(),
-            globals: GlobalTable::new(),
             holders: LazyHolders::default(),
             intrinsics: DeclarationCache::default(),
             wanted_names: None,
@@ -136,6 +136,12 @@ impl Tables {
     #[inline(always)]
     pub(crate) fn short_bytes<const N: usize>(&self, string: Str) -> Option<(&[u8; N], usize)> {
         self.strings.get_short(string.entry(self.tag)?)
+    }
+
+    /// Whether a string of this module is not empty and has these bytes.
+    #[inline(always)]
+    pub(super) fn has_bytes(&self, string: Str, bytes: &[u8]) -> bool {
+        string.id.checked_sub(1).is_some_and(|entry| u8::same_run(self.strings.get(entry).1, bytes))
     }
 
     /// Every `Str::id` is below this.

@@ -99,22 +99,31 @@ impl BodySize {
 }
 
 impl Body {
-    #[inline]
-    pub(super) fn new(function: Function, signature: FunctionType<'_>, room: BodySize) -> Self {
-        Self {
-            tag: Tag::fresh(),
-            function,
-            loaded: true,
-            returns: signature.result.raw,
-            params: signature.params.iter().map(|param| param.raw).collect(),
-            insts: Arena::with_capacity(room.insts),
-            blocks: Arena::with_capacity(room.blocks),
-            order: List::default(),
-            pool: Vec::with_capacity(room.pool),
-            side: None,
-            uses: OnceLock::new(),
-            scanned: 0,
-        }
+    /// The box comes before its content, which is then written in place.
+    #[inline(always)]
+    pub(super) fn new(function: Function, signature: FunctionType<'_>, room: BodySize) -> Box<Self> {
+        let mut params = SmallVec::with_capacity(signature.params.len());
+        signature.params.iter().for_each(|param| params.push(param.raw));
+        let (insts, blocks) = (Arena::with_capacity(room.insts), Arena::with_capacity(room.blocks));
+        let (pool, tag) = (Vec::with_capacity(room.pool), Tag::fresh());
+        let (returns, order, uses) = (signature.result.raw, List::default(), OnceLock::new());
+        Box::write(
+            Box::new_uninit(),
+            Self {
+                tag,
+                function,
+                loaded: true,
+                returns,
+                params,
+                insts,
+                blocks,
+                order,
+                pool,
+                side: None,
+                uses,
+                scanned: 0,
+            },
+        )
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -41,11 +41,6 @@ impl<'m> FunctionRef<'m> {
     }
 
     #[inline(always)]
-    pub(super) fn as_inst(self, raw: Ref) -> Option<Inst> {
-        raw.some().map(|raw| Inst { raw, tag: self.body.tag })
-    }
-
-    #[inline(always)]
     pub(super) fn as_block(self, raw: Ref) -> Option<Block> {
         raw.some().map(|raw| Block { raw, tag: self.body.tag })
     }

@@ -149,6 +149,7 @@ impl Tables {
         Ok(declared)
     }
 
+    #[inline(always)]
     #[track_caller]
     fn declare_by_name(&mut self, intrinsic: Intrinsic, overloads: &[Type], ty: Type) -> Result<Declared, Error> {
         let name = self.intrinsic_name(intrinsic, overloads, ty);

@@ -58,7 +58,7 @@ impl<H: Eq> Entry<H> {
 }
 
 impl<H: Copy, T: Copy, S: Storage> Default for Interner<H, T, S> {
-    #[inline]
+    #[inline(always)]
     fn default() -> Self {
         Self {
             frozen: None,
@@ -141,7 +141,14 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     /// The number of the entry with this content, which is added if need be.
     #[inline(always)]
     pub(crate) fn intern(&mut self, head: H, items: &[T]) -> u32 {
-        self.search(&head, items).unwrap_or_else(|hash| self.add_findable(hash, head, items))
+        match self.search(&head, items) {
+            Ok(number) => number,
+            Err(None) if S::IS_INLINE && self.entries.len() < FEW as usize => {
+                self.few |= 1 << self.entries.len();
+                self.add(head, items)
+            }
+            Err(hash) => self.add_findable(hash, head, items),
+        }
     }
 
     #[inline(never)]
@@ -179,7 +186,7 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     }
 
     /// Adds an entry that has an identity: no search by content finds it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, head: H, items: &[T]) -> u32 {
         let entry = self.store(head, items);
         self.entries.push(entry);

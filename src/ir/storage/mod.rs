@@ -23,8 +23,3 @@ pub(crate) use store::Inline;
 pub(crate) type Hasher = foldhash::fast::FixedState;
 pub(crate) type HashMap<K, V> = hashbrown::HashMap<K, V, Hasher>;
 pub(crate) type HashSet<K> = hashbrown::HashSet<K, Hasher>;
-
-#[inline(always)]
-pub(crate) fn hash_of(key: impl std::hash::Hash) -> u64 {
-    std::hash::BuildHasher::hash_one(&Hasher::default(), key)
-}

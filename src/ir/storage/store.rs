@@ -5,6 +5,7 @@ use std::ops::DerefMut;
 use smallvec::SmallVec;
 
 pub(crate) trait Storage: Clone {
+    const IS_INLINE: bool;
     type Of<T: Copy>: Store<T>;
 }
 
@@ -17,10 +18,12 @@ pub(crate) struct Heap;
 pub(crate) struct Inline<const N: usize>;
 
 impl Storage for Heap {
+    const IS_INLINE: bool = false;
     type Of<T: Copy> = Vec<T>;
 }
 
 impl<const N: usize> Storage for Inline<N> {
+    const IS_INLINE: bool = true;
     type Of<T: Copy> = SmallVec<[T; N]>;
 }
 
