@@ -7,6 +7,8 @@ pub mod analysis;
 pub mod bitcode;
 pub mod build;
 pub mod edit;
+#[cfg(feature = "jit")]
+pub mod jit;
 pub mod passes;
 mod read;
 pub mod text;

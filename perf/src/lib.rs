@@ -2,6 +2,8 @@
 
 pub mod axes;
 pub mod editing;
+#[cfg(feature = "jit")]
+pub mod jit;
 #[path = "../../benches/workloads/mod.rs"]
 pub mod workloads;
 

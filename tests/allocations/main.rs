@@ -7,3 +7,5 @@ mod analysis;
 mod asan;
 mod build;
 mod ir;
+#[cfg(feature = "jit")]
+mod jit;

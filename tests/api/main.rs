@@ -11,6 +11,8 @@ mod build;
 mod command;
 mod edit;
 mod ir;
+#[cfg(feature = "jit")]
+mod jit;
 mod link;
 mod parse;
 mod passes;

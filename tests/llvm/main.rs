@@ -8,6 +8,8 @@ mod bitcode_read;
 mod bitcode_write;
 mod build;
 mod edit;
+#[cfg(feature = "jit")]
+mod jit;
 mod spirv;
 mod text;
 mod upgrade;

@@ -14,6 +14,8 @@ fn micro() {
     row("tiny-module", each(best(7, || micro::tiny_modules(modules)), modules), "ns/module");
     row("intrinsic-hit", each(best(7, || micro::intrinsic_hits(&mut module, calls)), calls), "ns/call");
     row("function-hit", each(best(7, || micro::function_hits(&mut module, calls)), calls), "ns/call");
+    #[cfg(feature = "jit")]
+    irena_perf::jit::time_all();
 }
 
 fn file(path: &str) -> Result<(), PassError> {
@@ -41,9 +43,13 @@ fn main() -> Result<(), PassError> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["micro"] => micro(),
+        #[cfg(feature = "jit")]
+        ["jit"] => irena_perf::jit::time_all(),
+        #[cfg(feature = "jit")]
+        ["jit-churn"] => irena_perf::jit::churn()?,
         ["show"] => irena::text::write(&micro::build_module(2), std::io::stdout())?,
         ["file", path] => file(path)?,
-        _ => return Err("usage: time micro | show | file FILE".into()),
+        _ => return Err("usage: time micro | show | file FILE | jit | jit-churn".into()),
     }
     Ok(())
 }

@@ -6,6 +6,8 @@ mod input;
 mod link;
 mod opt;
 mod output;
+#[cfg(feature = "jit")]
+mod run;
 mod stats;
 mod verify;
 
@@ -37,6 +39,8 @@ enum Command {
     Opt(opt::Arguments),
     Verify(verify::Arguments),
     Link(link::Arguments),
+    #[cfg(feature = "jit")]
+    Run(run::Arguments),
     Stats(stats::Arguments),
     Cfg(cfg::Arguments),
 }
@@ -56,6 +60,8 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
         Command::Link(arguments) => link::run(arguments),
+        #[cfg(feature = "jit")]
+        Command::Run(arguments) => run::run(arguments),
         Command::Stats(arguments) => stats::run(arguments),
         Command::Cfg(arguments) => cfg::run(arguments),
     };
