@@ -94,7 +94,11 @@ impl Module {
         let Some(first) = entries.peek() else { return Ok(()) };
         let mut members = self.list_members(list.keyword()).to_vec();
         let usual = [Type::I32, self.type_of(first.function), Type::PTR];
-        let ty = if let Some(&member) = members.first() { self.type_of(member) } else { self.struct_type(&usual) };
+        // A list that is there decides the entries' type, even if it is empty.
+        let old =
+            self.find_global(list.keyword()).and_then(|old| self.member_types(self.global(old).value_type).first());
+        let old = old.copied().filter(|&ty| !members.is_empty() || self.member_types(ty).len() == usual.len());
+        let ty = old.unwrap_or_else(|| self.struct_type(&usual));
         let fields: [Type; 3] = self.member_types(ty).try_into().unwrap_or(usual);
         ensure!(fields[0].is_int(), "the entries of @{list} have type {}", self.show_type(ty));
         for Structor { priority, function, key } in entries {
