@@ -7,6 +7,7 @@ pub mod analysis;
 pub mod bitcode;
 pub mod build;
 pub mod edit;
+pub mod emit;
 #[cfg(feature = "jit")]
 pub mod jit;
 pub mod passes;

@@ -10,6 +10,7 @@ mod bitcode_write;
 mod build;
 mod command;
 mod edit;
+mod global_init;
 mod ir;
 #[cfg(feature = "jit")]
 mod jit;

@@ -8,6 +8,7 @@ mod bitcode_read;
 mod bitcode_write;
 mod build;
 mod edit;
+mod global_init;
 #[cfg(feature = "jit")]
 mod jit;
 mod spirv;
