@@ -2,6 +2,7 @@
 
 pub mod axes;
 pub mod editing;
+pub mod initialisers;
 #[cfg(feature = "jit")]
 pub mod jit;
 #[path = "../../benches/workloads/mod.rs"]

@@ -53,6 +53,7 @@ fn through_the_api(size: usize) -> Result<(), PassError> {
             module.erase_global(global)
         })
     })?;
+    counted("initialisers", || irena_perf::initialisers::build(size));
     Ok(())
 }
 
