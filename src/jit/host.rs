@@ -43,4 +43,13 @@ helpers! {
     fn double_to_signed(number: f64) -> i128 { number as i128 }
     fn float_power(base: f32, exponent: i32) -> f32 { base.powi(exponent) }
     fn double_power(base: f64, exponent: i32) -> f64 { base.powi(exponent) }
+    fn cpuid(leaf: u32, sub_leaf: u32) -> u128 {
+        std::cfg_select! {
+            target_arch = "x86_64" => {
+                let std::arch::x86_64::CpuidResult { eax, ebx, ecx, edx } = std::arch::x86_64::__cpuid_count(leaf, sub_leaf);
+                [edx, ecx, ebx, eax].into_iter().fold(0, |all, register| all << 32 | u128::from(register))
+            }
+            _ => { unreachable!("no JIT can be made on this host, to ask for leaf {leaf}.{sub_leaf}") }
+        }
+    }
 }

@@ -47,6 +47,9 @@ impl Lowering<'_, '_, '_> {
         if let Some(intrinsic) = inst.intrinsic() {
             return self.intrinsic(inst, intrinsic);
         }
+        if let Some(Constant::InlineAsm(asm)) = self.f.tables().constant(inst.operand(0)) {
+            return self.assembly(inst, asm);
+        }
         let abi = self.call_abi(inst, tail)?;
         let direct = inst.operand(0).as_global().map(|global| self.linker.callee(global)).transpose()?.flatten();
         if abi.private && !matches!(direct, Some(Callee::Pending(_) | Callee::Compiled(_))) {
@@ -77,9 +80,6 @@ impl Lowering<'_, '_, '_> {
 
     fn call_abi(&self, inst: InstRef<'_>, tail: Option<TailCall>) -> Outcome<Abi> {
         let (f, info) = (self.f, inst.call_info().expect("it is a call"));
-        if matches!(f.constant(inst.operand(0)), Some(Constant::InlineAsm(_))) {
-            return refuse("inline assembly");
-        }
         if inst.call_attr(AttrPlace::Function, AttrKind::ReturnsTwice).is_some() {
             return refuse("calls to `returns_twice` functions");
         }

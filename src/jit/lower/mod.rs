@@ -4,6 +4,7 @@
 //! held in the narrowest of Cranelift's types that it fits, and the bits above its width are always zero.
 
 mod abi;
+mod assembly;
 mod calls;
 mod casts;
 mod control;

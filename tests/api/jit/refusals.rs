@@ -27,7 +27,7 @@ fn instructions_and_types() {
         "invoke void @abort() to label %a unwind label %b\nb: landingpad i8 cleanup\nunreachable\na:",
     );
     refuses("inline assembly, in `call void asm", "", "call void asm \"nop\", \"\"()");
-    refuses("dynamic allocas", "", "alloca i8, i32 %n");
+    refuses("dynamic allocas", "", "%a = alloca i8, i32 %n\nstore ptr %a, ptr %p");
     refuses("dynamic allocas", "", "br label %next\nnext: alloca i8");
     refuses("frames of more than", "", "%a = alloca [9999999999 x i8]\nstore ptr %a, ptr %p");
     refuses("atomic operations that are not aligned", "", "load atomic i64, ptr %p seq_cst, align 4");

@@ -124,6 +124,11 @@ int main(int count, char **arguments) {
   printf("%g %g %g %d %ld %g %g %d\n", whole, fraction, mantissa, exponent, lround(x), ldexp(x, n), fmin(x, 1), isnormal(x));
   printf("%g\n", cimag(csqrt(-x)));
 
+  unsigned vendor[4] = {0}, leaf = 0;
+  __asm__("cpuid" : "+a"(leaf), "=b"(vendor[0]), "=d"(vendor[1]), "=c"(vendor[2]));
+  __asm__ volatile("" ::: "memory");
+  printf("%u %s\n", leaf, (char *)vendor);
+
   static _Atomic int counter = 5;
   static _Atomic double level = 1.5;
   int expected = 5 + n, before = atomic_fetch_add(&counter, n), swapped = atomic_compare_exchange_strong(&counter, &expected, 9);

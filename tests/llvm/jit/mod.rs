@@ -88,7 +88,7 @@ fn real_program(name: &str, flags: &[&str]) {
     agrees_with_native_build(&source, &[flags, &[&headers]].concat(), &["-O1"]);
 }
 
-/// These keep inline assembly out.
+/// These keep out all inline assembly but `cpuid`.
 const ZSTD: [&str; 3] = ["-DZSTD_NO_INTRINSICS", "-DDYNAMIC_BMI2=0", "-fgnuc-version=0"];
 
 #[test]
