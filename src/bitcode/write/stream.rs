@@ -45,6 +45,9 @@ pub(super) struct OpenBlock {
 /// The most bits that one step can write.
 const STEP_BITS: u32 = 56;
 
+/// From this many bytes on, a text is worth a loop of its own.
+const LONG_TEXT: usize = 4096;
+
 pub(super) struct Stream {
     /// Longer than what has been written, so that each step can store eight bytes without asking how many count.
     bytes: Vec<u8>,
@@ -383,10 +386,27 @@ impl Stream {
         let Tail::Array(Operand::Fixed(bits @ (7 | 8))) = abbreviation.tail else { panic!("the tail is not text") };
         self.head(abbreviation, operands).flush();
         self.variable(text.len() as u64);
+        let text = if bits == 8 && text.len() >= LONG_TEXT { self.long_text(text) } else { text };
         for chunk in text.chunks((STEP_BITS / bits) as usize) {
             let word = chunk.iter().rfold(0, |word, &byte| word << bits | u64::from(byte));
             self.bits(word, bits * chunk.len() as u32);
         }
+    }
+
+    /// Writes bytes as eight bits each, a word at a time, and returns the few that are left.
+    #[inline(never)]
+    fn long_text<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
+        let ((words, rest), shift) = (text.as_chunks::<8>(), self.pending_bits);
+        self.bytes.truncate(self.position);
+        // With room for what follows, so that a large text is not copied again.
+        self.bytes.reserve(text.len() + text.len() / 8);
+        let mut pending = self.pending;
+        self.bytes.extend(words.iter().flat_map(|&word| {
+            let wide = u128::from(u64::from_le_bytes(word)) << shift;
+            (wide as u64 | std::mem::replace(&mut pending, (wide >> 64) as u64)).to_le_bytes()
+        }));
+        (self.position, self.pending) = (self.bytes.len(), pending);
+        rest
     }
 
     /// Writes a record whose tail is an array of [`Operand::Char6`], from the first `len` bytes of `window`. Writes
