@@ -53,6 +53,16 @@ pub fn llvm_reprint(text: impl AsRef<[u8]>) -> String {
     output_text("llvm-dis-22", &["-o", "-"], output("llvm-as-22", &["-o", "-"], text))
 }
 
+/// Compiles `tests/data/AREA/oracle.cpp`, links it to LLVM's library, and returns the program's path.
+pub fn llvm_program(area: &str) -> String {
+    let program = format!("{}/{area}-oracle", env!("CARGO_TARGET_TMPDIR"));
+    let source = repository(&format!("tests/data/{area}/oracle.cpp"));
+    let flags = output_text("llvm-config-22", &["--cxxflags", "--ldflags", "--libs"], "");
+    let args = ["-w", source.to_str().unwrap(), "-o", &program].into_iter().chain(flags.split_whitespace());
+    output("clang++-22", &args.collect::<Vec<_>>(), "");
+    program
+}
+
 /// A path from the repository's root.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -19,19 +19,12 @@ use irena::ir::{DataLayout, Triple};
 use irena::{Intrinsic, Module, Type};
 use random_functions::Storage;
 
-use crate::support::{output, output_text, repository, run};
+use crate::support::{llvm_program, output, output_text, repository, run};
 
 /// Runs `tests/data/build/oracle.cpp`, which is linked to LLVM's library.
 fn oracle(mode: &str, input: impl AsRef<[u8]>) -> String {
     static PROGRAM: OnceLock<String> = OnceLock::new();
-    let program = PROGRAM.get_or_init(|| {
-        let program = format!("{}/builder-oracle", env!("CARGO_TARGET_TMPDIR"));
-        let (source, flags) = (repository("tests/data/build/oracle.cpp"), ["--cxxflags", "--ldflags", "--libs"]);
-        let flags = output_text("llvm-config-22", &flags, "");
-        let args = ["-w", source.to_str().unwrap(), "-o", &program].into_iter().chain(flags.split_whitespace());
-        output("clang++-22", &args.collect::<Vec<_>>(), "");
-        program
-    });
+    let program = PROGRAM.get_or_init(|| llvm_program("build"));
     output_text(program, &[mode], input)
 }
 
