@@ -10,6 +10,7 @@ mod output;
 mod run;
 mod stats;
 mod verify;
+mod wrap;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -39,6 +40,7 @@ enum Command {
     Opt(opt::Arguments),
     Verify(verify::Arguments),
     Link(link::Arguments),
+    Wrap(wrap::Arguments),
     #[cfg(feature = "jit")]
     Run(run::Arguments),
     Stats(stats::Arguments),
@@ -60,6 +62,7 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
         Command::Link(arguments) => link::run(arguments),
+        Command::Wrap(arguments) => wrap::run(arguments),
         #[cfg(feature = "jit")]
         Command::Run(arguments) => run::run(arguments),
         Command::Stats(arguments) => stats::run(arguments),
