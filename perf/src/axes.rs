@@ -2,8 +2,11 @@
 
 use std::fmt::Write;
 
-/// The name of each axis, and what makes a module of a given size along it.
-pub const AXES: &[(&str, fn(usize) -> String)] = &[
+/// Makes the text of a module of a given size.
+type Generator = fn(usize) -> String;
+
+/// Each axis by name.
+pub const AXES: &[(&str, Generator)] = &[
     ("functions", functions),
     ("blocks", blocks),
     ("accesses", accesses),

@@ -15,8 +15,10 @@ pub(super) fn is_unreadable(fault: &Fault) -> bool {
     fault.rule == Rule::DebugForm
 }
 
+type Place = (Option<Global>, Option<Inst>);
+
 /// A node's fault is the same fault whichever instruction leads to it.
-fn identity(fault: &Fault) -> (String, Option<Node>, Option<(Option<Global>, Option<Inst>)>) {
+fn identity(fault: &Fault) -> (String, Option<Node>, Option<Place>) {
     let place = (fault.node.is_none() || !fault.rule.is_debug()).then_some((fault.global, fault.inst));
     (fault.message.clone(), fault.node, place)
 }

@@ -36,12 +36,16 @@ struct Entry {
 /// Declarations by intrinsic and types. A miss falls back on the name, so forgetting is always safe.
 #[derive(Clone, Default)]
 pub(in crate::ir) struct DeclarationCache {
-    /// Kept apart, so that a small module needs no table.
-    first: Option<Entry>,
-    others: HashTable<Entry>,
+    /// While there is one entry it is here, so that a small module needs no table.
+    only: Option<Entry>,
+    several: HashTable<Entry>,
 }
 
 impl Entry {
+    fn hash(&self) -> u64 {
+        Key(self.intrinsic, self.by, &self.types).hash()
+    }
+
     #[inline(always)]
     fn has(&self, key: Key<'_>) -> bool {
         self.intrinsic == key.0 && self.by == key.1 && self.types[..] == *key.2
@@ -61,23 +65,30 @@ impl Key<'_> {
 impl DeclarationCache {
     #[inline(always)]
     fn get(&self, key: Key<'_>) -> Option<Declared> {
-        if let Some(first) = self.first.as_ref().filter(|first| first.has(key)) {
-            return Some(first.declared);
+        match &self.only {
+            Some(only) => only.has(key).then_some(only.declared),
+            None => self.several.find(key.hash(), |entry| entry.has(key)).map(|entry| entry.declared),
         }
-        self.others.iter_hash(key.hash()).find(|entry| entry.has(key)).map(|entry| entry.declared)
     }
 
     fn insert(&mut self, key: Key<'_>, declared: Declared) {
         let entry = Entry { intrinsic: key.0, by: key.1, types: SmallVec::from_slice(key.2), declared };
-        if self.first.is_none() {
-            return self.first = Some(entry);
+        if self.is_empty() {
+            self.only = Some(entry);
+            return;
         }
-        self.others.insert_unique(key.hash(), entry, |entry| Key(entry.intrinsic, entry.by, &entry.types).hash());
+        for entry in self.only.take().into_iter().chain([entry]) {
+            self.several.insert_unique(entry.hash(), entry, Entry::hash);
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.only.is_none() && self.several.is_empty()
     }
 
     /// To be called before an intrinsic's declaration is erased, renamed or changed.
     pub(in crate::ir) fn clear(&mut self) {
-        if self.first.is_some() {
+        if !self.is_empty() {
             *self = Self::default();
         }
     }
