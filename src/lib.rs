@@ -58,6 +58,7 @@ mod manual {
         global_init = "../docs/global-init.md",
         #[cfg(feature = "jit")] jit = "../docs/jit.md",
         names = "../docs/names.md",
+        offload = "../docs/offload.md",
         spirv = "../docs/spirv.md",
         upgrades = "../docs/upgrades.md",
         verifier = "../docs/verifier.md",

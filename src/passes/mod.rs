@@ -6,24 +6,13 @@ mod internalize;
 mod mem2reg;
 mod pipeline;
 pub mod spirv;
+mod strip_debug;
 
 pub use global_dce::GlobalDce;
 pub use internalize::Internalize;
 pub use mem2reg::{Mem2Reg, is_promotable, is_promotable_use};
 pub use pipeline::{Outcome, Params, Pass, PassError, Pipeline, PipelineError, Registry};
-
-use crate::Module;
-
-/// `strip-debug`: [`Module::strip_debug_info`] as a pass.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct StripDebug;
-
-impl Pass for StripDebug {
-    fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
-        module.strip_debug_info();
-        Ok(Outcome::default())
-    }
-}
+pub use strip_debug::StripDebug;
 
 impl Registry {
     /// The passes of this crate, under the names that `irena opt` knows them by.

@@ -232,3 +232,17 @@ fn globaldce_keeps_what_a_global_is_associated_with() {
     let text = after("globaldce", "@a = internal global i8 0\n@b = global i8 0, !associated !0\n!0 = !{ptr @a}");
     assert!(text.contains("!0 = !{ptr @a}"), "{text}");
 }
+
+#[test]
+fn strip_debug_keeps_a_unit_listed_while_other_metadata_leads_to_it() {
+    let text = r#"!kept = !{!3}
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!2}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1)
+        !1 = !DIFile(filename: "a.c", directory: "")
+        !2 = !{i32 2, !"Debug Info Version", i32 3}
+        !3 = !{!0}"#;
+    let mut module = irena::text::parse(text, "test").unwrap();
+    irena::passes::Pass::run(&mut irena::passes::StripDebug, &mut module).unwrap();
+    assert_eq!(module.verify().unwrap().warnings().count(), 0);
+}
