@@ -11,7 +11,7 @@ use crate::ir::{AddressSpace, FloatKind, Lanes, TargetType, Type, TypeKind, limi
 #[derive(Default)]
 pub(super) struct NamedTypes {
     defined: HashMap<Name, Type>,
-    /// Opaque for now, each with its first mention.
+    /// Not yet defined, each with its first mention.
     awaited: HashMap<Name, (Type, usize)>,
 }
 
