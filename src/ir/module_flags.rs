@@ -61,7 +61,14 @@ impl Module {
     /// The value of the first flag with this key.
     #[doc(alias = "getModuleFlag")]
     pub fn flag(&self, key: impl AsRef<[u8]>) -> Option<Metadata> {
-        self.flags().find(|flag| flag.key == key.as_ref()).map(|flag| flag.value)
+        self.find_flag(key.as_ref()).map(|(_, flag)| flag.value)
+    }
+
+    /// With its place in the list. Only a node that has the key is read in full.
+    fn find_flag(&self, key: &[u8]) -> Option<(usize, ModuleFlag<'_>)> {
+        let nodes = self.named_metadata(ModuleFlag::LIST).iter().enumerate();
+        let mut with_key = nodes.filter(|&(_, &node)| self.as_string(self.node(node).field(1)) == Some(key));
+        with_key.find_map(|(at, &node)| Some((at, self.as_module_flag(node)?)))
     }
 
     /// The unsigned value of a flag that is an integer.
@@ -81,9 +88,8 @@ impl Module {
     #[doc(alias = "setModuleFlag")]
     #[track_caller]
     pub fn set_flag(&mut self, behavior: FlagBehavior, key: impl AsRef<[u8]>, value: impl Into<Metadata>) {
-        let has_key = |&node: &Node| self.as_module_flag(node).is_some_and(|flag| flag.key == key.as_ref());
-        match self.named_metadata(ModuleFlag::LIST).iter().position(has_key) {
-            Some(at) => {
+        match self.find_flag(key.as_ref()) {
+            Some((at, _)) => {
                 self.named_metadata_mut(ModuleFlag::LIST)[at] = self.module_flag_node(behavior, key, value.into())
             }
             None => self.add_flag(behavior, key, value),

@@ -55,8 +55,7 @@ impl Intrinsic {
         let mut stem = name;
         loop {
             // A name's newline sorts before anything that could continue it.
-            let line = |start: u32| NAMES.as_bytes()[start as usize..].iter().take(stem.len());
-            let index = starts.partition_point(|&start| line(start).lt(stem));
+            let index = starts.partition_point(|&start| &NAMES.as_bytes()[start as usize..] < stem);
             if index < starts.len() && Self(index as u16).name().as_bytes() == stem {
                 return Some(Self(index as u16)).filter(|found| stem.len() == name.len() || found.is_overloaded());
             }
