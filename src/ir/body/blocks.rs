@@ -109,8 +109,10 @@ impl FunctionMut<'_> {
         body.scanned += count;
         for index in 0..count {
             let target = body.insts[terminator].operands(&body.pool)[index];
-            let successor = body.blocks.get(target).filter(|_| target.is(RefKind::Block));
-            let mut cursor = successor.map_or(Ref::NONE, |successor| successor.insts.first);
+            if !target.is(RefKind::Block) {
+                continue;
+            }
+            let mut cursor = body.blocks.get(target).map_or(Ref::NONE, |successor| successor.insts.first);
             while let Some(phi) = body.insts.get_mut(cursor).filter(|inst| inst.code == Code::Phi) {
                 let operands = phi.operands_mut(&mut body.pool);
                 body.scanned += operands.len();

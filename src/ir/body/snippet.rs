@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::insts::Gap;
-use super::{BlockData, Body, BodySize, FunctionMut, FunctionRef};
+use super::{BlockData, Body, BodySize, FunctionMut, FunctionRef, Position};
 use crate::ir::inst::InstData;
 use crate::ir::storage::{List, Ref, RefKind, Tag};
 use crate::ir::{FunctionType, Inst, Node, Type, Value};
@@ -28,7 +27,7 @@ use crate::ir::{FunctionType, Inst, Node, Type, Value};
 /// });
 /// let store = f.view().all_insts().next().unwrap();
 /// let (store, pointer, location) = (store.id(), store.operand(1), store.location());
-/// f.insert_snippet(store, &trap_if_null, &[pointer], [location]);
+/// f.insert_snippet(Position::Before(store), &trap_if_null, &[pointer], [location]);
 /// assert!(module.verify().is_ok() && module.to_string().contains("icmp eq ptr %p, null"));
 /// # Ok::<(), irena::text::ParseError>(())
 /// ```
@@ -105,7 +104,7 @@ impl<const L: usize> Snippet<L> {
     #[inline(always)]
     fn copy(&self, steps: &[Step], first: usize, known: &mut Known, body: &mut Body, block: Ref, next: Ref) {
         let owner = &mut body.blocks[block];
-        let (mut list, label) = (owner.insts, owner.label);
+        let (label, mut run) = (owner.label, body.insts.begin_run(&mut owner.insts, next));
         for (number, step) in (first..).zip(steps) {
             let [a, b, c] = step.operands;
             let mut data = if step.is_pooled {
@@ -114,13 +113,13 @@ impl<const L: usize> Snippet<L> {
                 step.data.filled([known.get(a), known.get(b), known.get(c)])
             };
             data.location = Ref::from_bits(step.data.location.bits() | known.get(step.location).bits());
-            let inst = body.insts.insert_before(&mut list, next, data.inside(label));
+            let inst = run.push(data.inside(label));
             known.0[number % Known::LEN] = inst;
             if step.attachments != 0 {
                 body.side.get_or_insert_default().attachments.set(inst.slot(), step.attachments);
             }
         }
-        owner.insts = list;
+        run.finish();
     }
 
     #[inline(never)]
@@ -158,16 +157,19 @@ impl FunctionMut<'_> {
         Snippet::of(FunctionRef::new(self.tables, &body), params, stand_ins)
     }
 
-    /// Puts a copy of a snippet before an instruction. If it has several blocks, that splits the instruction's as
-    /// [`split_block`](Self::split_block) does. Nothing is folded. Panics unless the arguments suit the parameters.
+    /// Adds a copy of a snippet and returns its last instruction. Nothing is folded. Panics unless the arguments suit
+    /// the parameters.
+    ///
+    /// One of several blocks must go [`Before`](Position::Before) an instruction, and splits the block there as
+    /// [`split_block`](Self::split_block) does.
     #[track_caller]
     pub fn insert_snippet<const L: usize>(
         &mut self,
-        before: Inst,
+        position: Position,
         snippet: &Snippet<L>,
         args: &[Value],
         locations: [Option<Node>; L],
-    ) {
+    ) -> Option<Inst> {
         snippet.module.check(self.tables.tag, "snippet");
         assert!(args.len() == snippet.params.len(), "the snippet takes {} arguments", snippet.params.len());
         let mut known = Known([Ref::NONE; Known::LEN]);
@@ -181,10 +183,14 @@ impl FunctionMut<'_> {
         let (first_block, (&last_end, ends)) =
             (1 + L + args.len(), snippet.block_ends.split_last().expect("it has a block"));
         let first_step = first_block + 1 + ends.len();
-        let head = self.view().inst(before).block();
-        known.0[first_block] = head.raw;
+        let mut gap = self.gap(position);
+        let next = gap.next;
+        known.0[first_block] = gap.block;
         if let [between @ .., last] = &mut known.0[first_block + 1..first_step] {
-            *last = self.split_block(before).raw;
+            let Position::Before(before) = position else {
+                panic!("a snippet of several blocks goes before an instruction")
+            };
+            (*last, gap.next) = (self.split_block(before).raw, Ref::NONE);
             let Body { blocks, order, .. } = &mut *self.body;
             for place in between {
                 *place = blocks.insert_before(order, *last, BlockData { insts: List::default(), label: Ref::NONE });
@@ -200,15 +206,15 @@ impl FunctionMut<'_> {
         }
         if start < last_end {
             let block = known.0[first_step - 1];
-            snippet.copy(&snippet.steps[start..], first_step + start, &mut known, body, block, before.raw);
+            snippet.copy(&snippet.steps[start..], first_step + start, &mut known, body, block, next);
         }
         let added = &known.0[first_step..first_step + last_end];
         if let Some(&first) = added.first() {
-            let next = if ends.is_empty() { before.raw } else { Ref::NONE };
-            body.adopt_records(first, Gap { block: head.raw, next, behind_records: true });
+            body.adopt_records(first, gap);
         }
         if body.uses.get().is_some() {
             added.iter().for_each(|&inst| body.add_uses(inst));
         }
+        added.last().map(|&raw| Inst { raw, tag: body.tag })
     }
 }

@@ -123,6 +123,12 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
         new
     }
 
+    /// Begins to add several items to `list` ahead of `next`, which is quicker than one by one.
+    #[inline(always)]
+    pub(crate) fn begin_run<'a>(&'a mut self, list: &'a mut List, next: Ref) -> Run<'a, K, T> {
+        Run { last: *self.link_before(list, next), expected: Ref::NONE, next, arena: self, list }
+    }
+
     /// Frees the slot of an item that is in no list.
     pub(crate) fn remove(&mut self, reference: Ref) {
         self.peak = self.peak.max(self.slots.len() as u32);
@@ -193,6 +199,35 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
     pub(crate) fn unordered_mut(&mut self) -> impl Iterator<Item = (Ref, &mut T)> {
         let live = self.slots.iter_mut().filter(|(key, _)| generation(*key) < Ref::GENERATIONS);
         live.map(|(key, linked)| (reference(key), &mut linked.item))
+    }
+}
+
+/// Items being added one behind the other. The list is whole again only after [`finish`](Self::finish).
+pub(crate) struct Run<'a, K: Key, T> {
+    arena: &'a mut Arena<K, T>,
+    list: &'a mut List,
+    last: Ref,
+    /// What `last` has been linked to beforehand: the next new slot, which is right unless free ones are reused.
+    expected: Ref,
+    next: Ref,
+}
+
+impl<K: ArenaKey, T: Copy> Run<'_, K, T> {
+    #[inline(always)]
+    pub(crate) fn push(&mut self, item: T) -> Ref {
+        let following = Ref::to_slot(K::KIND, self.arena.slots.len() as u32 + 2, 0);
+        let new = self.arena.insert_linked(Linked { previous: self.last, next: following, item });
+        if new != self.expected {
+            *self.arena.link_after(self.list, self.last) = new;
+        }
+        (self.last, self.expected) = (new, following);
+        new
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(self) {
+        *self.arena.link_after(self.list, self.last) = self.next;
+        *self.arena.link_before(self.list, self.next) = self.last;
     }
 }
 

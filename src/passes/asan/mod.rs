@@ -31,6 +31,8 @@ mod rewrite;
 mod runtime;
 mod target;
 
+use std::sync::Mutex;
+
 use calls::Traits;
 pub use options::{Functions, Options, UseAfterReturn};
 use plan::{Plan, Planner};
@@ -152,7 +154,8 @@ struct Work<'a> {
     context: Context<'a>,
     /// In module order.
     functions: Vec<Function>,
-    plans: Vec<Plan>,
+    /// Each is taken out for its rewrite, and so freed while it is in the cache.
+    plans: Vec<Mutex<Plan>>,
     globals: Vec<globals::Padded>,
 }
 
@@ -167,7 +170,8 @@ impl<'a> Work<'a> {
         globals::check_lists(module)?;
         let plans = module.for_each_body_with(Planner::default, |planner, body| {
             let name = || String::from_utf8_lossy(body.global_name(body.view().id())).into_owned();
-            planner.plan(&context, body.view()).map_err(|construct| Error::Unsupported { global: name(), construct })
+            let plan = planner.plan(&context, body.view());
+            plan.map(Mutex::new).map_err(|construct| Error::Unsupported { global: name(), construct })
         });
         let plans = plans.into_iter().collect::<Result<_, _>>()?;
         Ok(Self { globals: globals::select(&context, module)?, context, functions, plans })
@@ -182,6 +186,7 @@ impl<'a> Work<'a> {
                 module.add_function_attr(function, AttrPlace::Function, AttrKind::SanitizeAddress);
             }
             plan_of[function.index()] = position;
+            let plan = plan.get_mut().expect("it has never been locked");
             rewrite::prepare(&context, module, &mut runtime, plan);
             *if plan.sanitized { &mut report.functions_checked } else { &mut report.functions_skipped } += 1;
             report.checks_added += plan.checks_added;
@@ -190,7 +195,11 @@ impl<'a> Work<'a> {
         }
         module.for_each_body_with(
             || rewrite::Scratch::new(runtime.clone()),
-            |scratch, body| rewrite::apply(&context, &plans[plan_of[body.view().id().index()]], scratch, body),
+            |scratch, body| {
+                let place = &plans[plan_of[body.view().id().index()]];
+                let plan = std::mem::take(&mut *place.lock().expect("it is locked only once"));
+                rewrite::apply(&context, &plan, scratch, body);
+            },
         );
         drop(plans);
         forget_memory_effects(module);

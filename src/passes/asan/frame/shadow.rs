@@ -17,14 +17,14 @@ pub(in crate::passes::asan) enum Poison {
 pub(in crate::passes::asan) const FILL_BYTES: [u8; 13] = [0, 1, 2, 3, 4, 5, 6, 7, 0xf1, 0xf2, 0xf3, 0xf5, 0xf8];
 
 /// Shadow bytes of one value, counted from the frame's first.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::passes::asan) struct Run {
     pub start: u64,
     pub end: u64,
     pub byte: u8,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::passes::asan) enum Write {
     /// The first `width` of `bytes`, in the order of their addresses.
     Store { start: u64, width: u8, bytes: [u8; 8] },
@@ -47,12 +47,10 @@ impl Writes {
     pub fn add(&mut self, image: impl IntoIterator<Item = Run>, end: u64, widest: u64, fill_from: u64) -> Range<u32> {
         let Self { all, runs } = self;
         runs.clear();
-        for run in image.into_iter().filter(|run| run.start < run.end) {
-            match runs.last_mut() {
-                Some(last) if last.end == run.start && last.byte == run.byte => last.end = run.end,
-                _ => runs.push(run),
-            }
-        }
+        image.into_iter().filter(|run| run.start < run.end).for_each(|run| match runs.last_mut() {
+            Some(last) if last.end == run.start && last.byte == run.byte => last.end = run.end,
+            _ => runs.push(run),
+        });
         let first = all.len() as u32;
         let is_fill = |run: &Run| run.end - run.start >= fill_from && FILL_BYTES.contains(&run.byte);
         for stretch in runs.split_inclusive(is_fill) {
@@ -77,13 +75,14 @@ fn add_stores(writes: &mut Vec<Write>, mut runs: &[Run], end: u64, widest: u64) 
         }
         start = start.max(first.start);
         let window_end = start + (1 << (end - start).min(widest).ilog2());
-        let (mut bytes, mut reach) = ([0; 8], 0);
+        let (mut bytes, mut reach) = (0, 0);
         for run in runs.iter().take_while(|run| run.start < window_end) {
-            reach = (run.end.min(window_end) - start) as usize;
-            bytes[run.start.saturating_sub(start) as usize..reach].fill(run.byte);
+            reach = run.end.min(window_end) - start;
+            let covered = (u64::MAX >> (64 - 8 * reach)) & (u64::MAX << (8 * run.start.saturating_sub(start)));
+            bytes |= u64::from_le_bytes([run.byte; 8]) & covered;
         }
         let width = reach.next_power_of_two() as u8;
-        writes.push(Write::Store { start, width, bytes });
+        writes.push(Write::Store { start, width, bytes: bytes.to_le_bytes() });
         start += u64::from(width);
     }
 }

@@ -165,6 +165,12 @@ impl Selection<'_> {
         plan.checks_added = checks.len()
             + plan.lanes.iter().filter(|check| check.needed).count()
             + calls.iter().filter(|(_, call)| matches!(call, Call::Replace(_))).count();
+        let mut is_met = [false; Routine::ACCESS_KINDS];
+        for &Check { direction, width, .. } in &*checks {
+            if !std::mem::replace(&mut is_met[Routine::access_kind(direction, width)], true) {
+                plan.kinds.push((direction, width));
+            }
+        }
         (plan.checks, plan.calls) = (checks.clone(), calls.clone());
     }
 

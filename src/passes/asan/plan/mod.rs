@@ -3,6 +3,7 @@
 mod accesses;
 mod lanes;
 mod pointers;
+mod reachable;
 mod safety;
 mod scopes;
 mod stack;
@@ -11,14 +12,14 @@ mod survey;
 pub(super) use accesses::{Call, Check};
 pub(super) use lanes::{LaneCheck, Length};
 pub(super) use safety::Params;
+use smallvec::SmallVec;
 pub(super) use stack::{Frame, MarkerEdit, ParamCopy, Stack};
 pub(super) use survey::last_chance;
 
 use super::funclets::{Funclet, Funclets};
-use super::runtime::Width;
+use super::runtime::{Direction, Width};
 use super::{Construct, Context, Functions};
 use crate::Inst;
-use crate::analysis::Cfg;
 use crate::ir::{AttrKind, AttrPlace, FunctionRef, Linkage, limits};
 
 /// All that is to be done to one function.
@@ -32,6 +33,8 @@ pub(super) struct Plan {
     pub has_funclets: bool,
     /// In the order of the body.
     pub checks: Vec<Check>,
+    /// The kinds of access that the checks are of, each once, in their order.
+    pub kinds: SmallVec<[(Direction, Width); 8]>,
     pub lanes: Vec<LaneCheck>,
     pub calls: Vec<(Inst, Call)>,
     pub stack: Option<Box<Stack>>,
@@ -60,7 +63,7 @@ impl Room {
 #[derive(Default)]
 pub(super) struct Planner {
     survey: survey::Survey,
-    cfg: Cfg,
+    stack: stack::Scratch,
     scopes: scopes::Scopes,
     selection: accesses::Scratch,
 }
@@ -87,17 +90,14 @@ impl Planner {
             return Ok(plan);
         }
 
-        let Self { survey, cfg, scopes, selection } = self;
+        let Self { survey, stack, scopes, selection } = self;
         survey.take(context, function);
-        if survey.slots.iter().any(|slot| slot.interesting) {
-            cfg.compute(function);
-        }
-        scopes.compute(context, function, survey, cfg);
+        scopes.compute(context, function, survey);
         if let Some(params) = &context.params {
             params.exempt_safe_slots(function, survey, scopes);
         }
         if selection.select(context, function, survey, scopes, &mut plan).is_continue() {
-            plan.stack = stack::plan(context, function, survey, cfg, &plan)?;
+            plan.stack = stack::plan(context, function, survey, stack, &plan)?;
         }
         plan.room = plan.room(context);
         if function.inst_bound() + plan.room.insts > limits::ARENA_LEN {

@@ -31,11 +31,11 @@ pub(super) struct Scopes {
     /// By block, for the 64 slots at hand: those that its markers leave started, and ended.
     effects: Vec<(u64, u64)>,
     pending: Vec<Block>,
+    cfg: Cfg,
 }
 
 impl Scopes {
-    /// `cfg` must be current if a slot is interesting.
-    pub fn compute(&mut self, context: &Context<'_>, function: FunctionRef<'_>, survey: &Survey, cfg: &Cfg) {
+    pub fn compute(&mut self, context: &Context<'_>, function: FunctionRef<'_>, survey: &Survey) {
         let options = context.options;
         self.knowledge.clear();
         self.knowledge.resize(survey.slots.len(), Knowledge::AlwaysInScope);
@@ -59,13 +59,16 @@ impl Scopes {
         self.block_bound = function.block_bound();
         self.maybe_ended.clear();
         self.maybe_ended.resize(followed.div_ceil(64) * self.block_bound, 0);
+        if followed > 0 {
+            self.cfg.compute(function);
+        }
         for word in 0..followed.div_ceil(64) {
-            self.spread(word, &survey.markers, cfg);
+            self.spread(word, &survey.markers);
         }
     }
 
     /// Carries "may be out of scope" forward, for 64 slots. A block is visited again only when it gains a bit.
-    fn spread(&mut self, word: usize, markers: &[Marker], cfg: &Cfg) {
+    fn spread(&mut self, word: usize, markers: &[Marker]) {
         self.effects.clear();
         self.effects.resize(self.block_bound, (0, 0));
         for marker in markers {
@@ -78,13 +81,13 @@ impl Scopes {
             }
         }
         let maybe_ended = &mut self.maybe_ended[word * self.block_bound..][..self.block_bound];
-        let order = cfg.reverse_post_order();
+        let order = self.cfg.reverse_post_order();
         maybe_ended[order[0].index()] = u64::MAX;
         let mut sweep = order.iter().copied();
         while let Some(block) = sweep.next().or_else(|| self.pending.pop()) {
             let (started, ended) = self.effects[block.index()];
             let at_end = maybe_ended[block.index()] & !started | ended;
-            for &successor in cfg.successors(block) {
+            for &successor in self.cfg.successors(block) {
                 if at_end & !maybe_ended[successor.index()] != 0 {
                     maybe_ended[successor.index()] |= at_end;
                     self.pending.push(successor);

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
+use super::reachable::Reachable;
 use super::survey::{Slot, Survey};
 use super::{Plan, Room};
-use crate::analysis::Cfg;
 use crate::ir::{AddressSpace, Align, AttachmentKind, AttrKind, AttrPlace, Field, FunctionRef, InstRef, Op, ValueKind};
 use crate::passes::asan::frame::{Layout, Poison, Run, Variable, Write, Writes};
 use crate::passes::asan::{Construct, Context, UseAfterReturn};
@@ -17,7 +19,7 @@ pub(in crate::passes::asan) struct Stack {
     /// Slots that get redzones of their own, each time they are allocated.
     pub dynamic: Vec<Inst>,
     pub restores: Vec<Inst>,
-    pub exits: Vec<Inst>,
+    pub exits: SmallVec<[Inst; 2]>,
     /// All of them are erased.
     pub markers: Vec<(Inst, MarkerEdit)>,
 }
@@ -45,19 +47,19 @@ pub(in crate::passes::asan) enum MarkerEdit {
 pub(in crate::passes::asan) struct Frame {
     pub layout: Layout,
     /// With their offsets, which rise.
-    pub variables: Vec<(Value, u64)>,
+    pub variables: SmallVec<[(Value, u64); 4]>,
     /// Where the prologue goes.
     pub first: Value,
     /// What has to stay in the entry block, ahead of the prologue.
-    pub hoisted: Vec<Value>,
+    pub hoisted: SmallVec<[Value; 4]>,
     /// Its class of the fake stack, if it may live there.
     pub fake_class: Option<u8>,
     /// Whether the real frame is allocated only where it is needed.
     pub lazy: bool,
-    pub description: Vec<u8>,
+    pub description: SmallVec<[u8; 64]>,
     /// Set once the module has the description.
     pub description_global: Option<Global>,
-    pub writes: Vec<Write>,
+    pub writes: SmallVec<[Write; 6]>,
     pub at_entry: Range<u32>,
     pub at_exit: Range<u32>,
     /// What retires a fake frame, unless the runtime does that.
@@ -81,12 +83,22 @@ struct Entry {
     hoisted_stores: Vec<Value>,
 }
 
-/// `cfg` must be current if a slot is interesting.
+/// What planning stacks reuses from function to function.
+#[derive(Default)]
+pub(super) struct Scratch {
+    reachable: Reachable,
+    entry: Entry,
+    homes: Vec<Home>,
+    variables: Vec<Variable<Member>>,
+    writes: Writes,
+    description: Vec<u8>,
+}
+
 pub(super) fn plan(
     context: &Context<'_>,
     function: FunctionRef<'_>,
     survey: &Survey,
-    cfg: &mut Cfg,
+    scratch: &mut Scratch,
     plan: &Plan,
 ) -> Result<Option<Box<Stack>>, Construct> {
     let options = context.options;
@@ -94,15 +106,17 @@ pub(super) fn plan(
         return Ok(None);
     }
     let copies = if options.byval_redzones { param_copies(function) } else { Vec::new() };
-    if !survey.slots.iter().any(|slot| slot.interesting) {
-        if copies.is_empty() && !survey.slots.iter().any(|slot| slot.exposed) {
-            return Ok(None);
-        }
-        cfg.compute(function);
+    if copies.is_empty() && !survey.slots.iter().any(|slot| slot.exposed) {
+        return Ok(None);
     }
-    let is_reachable = |inst: &Inst| cfg.is_reachable(function.inst(*inst).block());
+    let Scratch { reachable, entry, homes, variables, writes, description } = scratch;
+    reachable.compute(function);
+    homes.clear();
+    variables.clear();
+    writes.all.clear();
+    let is_reachable = |inst: &Inst| reachable.contains(function.inst(*inst).block());
     let mut stack = Box::new(Stack { copies, ..Stack::default() });
-    let (mut variables, mut hoisted) = (Vec::new(), Vec::new());
+    let mut hoisted = SmallVec::new();
     let mut add_variable = |origin, slot, size, align| {
         variables.push(Variable { id: Member { origin, slot, line: 0 }, size, align, scoped: false, offset: 0 });
     };
@@ -115,8 +129,7 @@ pub(super) fn plan(
             _ => {}
         }
     }
-    let entry = Entry::new(function, survey, plan, has_copy);
-    let mut homes = Vec::with_capacity(survey.slots.len());
+    entry.compute(function, survey, plan, has_copy);
     for (number, slot) in survey.slots.iter().enumerate() {
         let is_static = slot.is_static && number < entry.slot_count;
         // LLVM settles whether an empty slot counts when it first meets it.
@@ -138,10 +151,10 @@ pub(super) fn plan(
     }
     stack.exits = survey.exits.iter().copied().filter(is_reachable).collect();
     stack.restores = survey.stack_restores.iter().copied().filter(is_reachable).collect();
-    hoisted.extend(entry.hoisted_slots.into_iter().chain(entry.hoisted_stores));
+    hoisted.extend(entry.hoisted_slots.iter().chain(&entry.hoisted_stores).copied());
     hoisted.extend(survey.local_escape.map(Value::from));
     let pinned = survey.pinning_calls.iter().any(is_reachable);
-    let mut framing = Framing { context, function, survey, cfg, homes, variables, writes: Writes::default() };
+    let mut framing = Framing { context, function, survey, reachable, homes, variables, writes, description };
     let layout = framing.lay_out()?;
     stack.markers = framing.marker_edits(layout.map(|(layout, _)| layout));
     stack.frame = layout.map(|(layout, first)| framing.finish(layout, first, hoisted, pinned, &stack.copies));
@@ -177,8 +190,10 @@ fn param_copies(function: FunctionRef<'_>) -> Vec<ParamCopy> {
 
 impl Entry {
     /// `after_copy` says that the prologue will stand ahead of everything.
-    fn new(function: FunctionRef<'_>, survey: &Survey, plan: &Plan, after_copy: bool) -> Self {
-        let mut entry = Self::default();
+    fn compute(&mut self, function: FunctionRef<'_>, survey: &Survey, plan: &Plan, after_copy: bool) {
+        self.slot_count = 0;
+        self.hoisted_slots.clear();
+        self.hoisted_stores.clear();
         let mut checks = plan.checks.iter().map(|check| check.inst).peekable();
         let branching = plan.lanes.iter().find(|check| check.branches(function, plan.by_calls)).map(|check| check.inst);
         let (mut after_prologue, mut in_opening) = (after_copy, !after_copy);
@@ -191,23 +206,22 @@ impl Entry {
             if let Some(number) = survey.slot_of(inst.value()) {
                 let slot = &survey.slots[number];
                 let is_protected = slot.interesting && !is_scalable(function, slot);
-                entry.slot_count = number + 1;
+                self.slot_count = number + 1;
                 if slot.is_static && !is_protected && after_prologue {
-                    entry.hoisted_slots.push(inst.value());
+                    self.hoisted_slots.push(inst.value());
                     continue;
                 }
                 in_opening &= slot.is_static || !after_prologue || !is_protected;
                 after_prologue |= slot.is_static && is_protected;
             } else if after_prologue && in_opening {
                 match inst.op() {
-                    Op::Store(_) if !is_checked => entry.hoist_if_param_is_saved(survey, inst, previous),
+                    Op::Store(_) if !is_checked => self.hoist_if_param_is_saved(survey, inst, previous),
                     Op::Cast(..) => {}
                     _ => in_opening = false,
                 }
             }
             previous = Some(inst.value());
         }
-        entry
     }
 
     /// Debuggers look for a parameter in its slot as soon as the function is entered.
@@ -238,11 +252,12 @@ struct Framing<'a> {
     context: &'a Context<'a>,
     function: FunctionRef<'a>,
     survey: &'a Survey,
-    cfg: &'a Cfg,
+    reachable: &'a Reachable,
     /// By slot.
-    homes: Vec<Home>,
-    variables: Vec<Variable<Member>>,
-    writes: Writes,
+    homes: &'a mut [Home],
+    variables: &'a mut [Variable<Member>],
+    writes: &'a mut Writes,
+    description: &'a mut Vec<u8>,
 }
 
 impl Framing<'_> {
@@ -251,7 +266,7 @@ impl Framing<'_> {
         let Some(first) = self.variables.first().map(|variable| variable.id.origin) else { return Ok(None) };
         let target = self.context.target;
         let header = Align::new(4 * target.word_bytes).max(target.granule);
-        let layout = Layout::new(&mut self.variables, target.granule, header, target.largest_object());
+        let layout = Layout::new(self.variables, target.granule, header, target.largest_object());
         for (position, variable) in self.variables.iter().enumerate() {
             if let Some(slot) = variable.id.slot {
                 self.homes[slot] = Home::Frame(position);
@@ -266,10 +281,13 @@ impl Framing<'_> {
 
     fn marker_edits(&mut self, layout: Option<Layout>) -> Vec<(Inst, MarkerEdit)> {
         let (function, survey) = (self.function, self.survey);
+        if survey.markers.is_empty() {
+            return Vec::new();
+        }
         let file = function.subprogram().map(|subprogram| function.node(subprogram).get(Field::File));
         let mut edits = Vec::with_capacity(survey.markers.len());
         for marker in &survey.markers {
-            let counts = self.context.options.use_after_scope && self.cfg.is_reachable(marker.block);
+            let counts = self.context.options.use_after_scope && self.reachable.contains(marker.block);
             let edit = match (self.homes[marker.slot], survey.slots[marker.slot].size, layout) {
                 (Home::AsItIs, ..) => continue,
                 (Home::Dynamic, Some(size), _) if counts => MarkerEdit::Call { starts: marker.starts, size },
@@ -301,20 +319,21 @@ impl Framing<'_> {
         mut self,
         layout: Layout,
         first: Value,
-        hoisted: Vec<Value>,
+        hoisted: SmallVec<[Value; 4]>,
         pinned: bool,
         copies: &[ParamCopy],
     ) -> Frame {
         let options = self.context.options;
         let may_be_fake = !pinned && !options.kernel && options.use_after_return != UseAfterReturn::Never;
         let fake_class = layout.size_class().filter(|_| may_be_fake);
-        let (variables, end) = (std::mem::take(&mut self.variables), layout.granules(layout.size));
-        let at_entry = self.write(layout.at_entry(&variables), end);
-        let at_exit = self.write(layout.at_entry(&variables).map(|run| Run { byte: 0, ..run }), end);
+        let (variables, end) = (&*std::mem::take(&mut self.variables), layout.granules(layout.size));
+        let at_entry = self.write(layout.at_entry(variables), end);
+        let at_exit = self.write(layout.at_entry(variables).map(|run| Run { byte: 0, ..run }), end);
         let at_fake_exit = fake_class.filter(|&class| class <= 4 && options.inline_poisoning_limit > 0).map(|class| {
             let end = layout.granules(Layout::class_bytes(class));
             self.write([Run { start: 0, end, byte: Poison::Returned as u8 }], end)
         });
+        describe(self.function, variables, copies, self.description);
         Frame {
             layout,
             variables: variables.iter().map(|variable| (variable.id.origin, variable.offset)).collect(),
@@ -322,9 +341,9 @@ impl Framing<'_> {
             hoisted,
             fake_class,
             lazy: options.lazy_frame && !pinned,
-            description: describe(self.function, &variables, copies),
+            description: SmallVec::from_slice(self.description),
             description_global: None,
-            writes: self.writes.all,
+            writes: SmallVec::from_slice(&self.writes.all),
             at_entry,
             at_exit,
             at_fake_exit,
@@ -333,9 +352,9 @@ impl Framing<'_> {
 }
 
 /// What the runtime reads to name the variable in a report: their count, then each one's offset, size and label.
-fn describe(function: FunctionRef<'_>, variables: &[Variable<Member>], copies: &[ParamCopy]) -> Vec<u8> {
+fn describe(function: FunctionRef<'_>, variables: &[Variable<Member>], copies: &[ParamCopy], text: &mut Vec<u8>) {
     let (mut digits, mut line_digits) = (itoa::Buffer::new(), itoa::Buffer::new());
-    let mut text = Vec::with_capacity(8 + 32 * variables.len());
+    text.clear();
     text.extend_from_slice(digits.format(variables.len()).as_bytes());
     for Variable { id: Member { origin, line, .. }, size, offset, .. } in variables {
         let name = match function.definition(*origin) {
@@ -351,7 +370,6 @@ fn describe(function: FunctionRef<'_>, variables: &[Variable<Member>], copies: &
         text.push(b' ');
         label.iter().for_each(|part| text.extend_from_slice(part));
     }
-    text
 }
 
 /// Clang notes a variable's own name where that of the `alloca` had to differ.
@@ -365,6 +383,12 @@ fn source_name(alloca: InstRef<'_>) -> &[u8] {
     let name = altered.next().unwrap_or_else(|| alloca.name());
     // The runtime reads a C string.
     &name[..memchr::memchr(0, name).unwrap_or(name.len())]
+}
+
+impl Frame {
+    pub fn writes_in(&self, range: &Range<u32>) -> &[Write] {
+        &self.writes[range.start as usize..range.end as usize]
+    }
 }
 
 impl ParamCopy {

@@ -4,7 +4,7 @@ use super::Rewriter;
 use crate::ir::{Align, Arch, IntPredicate, Node, Position, Size, Snippet};
 use crate::passes::asan::plan::Check;
 use crate::passes::asan::runtime::{Direction, Routine, Width};
-use crate::{Block, Builder, Inst, Intrinsic, Type, Value};
+use crate::{Block, Inst, Intrinsic, Type, Value};
 
 /// What a check is of.
 #[derive(Clone, Copy)]
@@ -142,26 +142,21 @@ impl Rewriter<'_, '_> {
             if self.scratch.snippets.uses[kind] < Snippets::WORTH_IT {
                 return self.build_probe_before(before, access, probe, locations);
             }
-            self.scratch.snippets.made[kind] = Some(Box::new(self.record_probe(access, probe, count)));
+            self.scratch.snippets.made[kind] = Some(self.record_probe(access, probe, count));
         }
         if let Some(snippet) = &self.scratch.snippets.made[kind] {
-            self.b.insert_snippet(before, snippet, &args[..count], locations);
+            self.b.insert_snippet(Position::Before(before), snippet, &args[..count], locations);
         }
     }
 
     /// The parameters are the pointer, any size, and the shadow's offset if that is no constant.
     #[cold]
-    fn record_probe(&mut self, access: &Access, probe: Probe, param_count: usize) -> Snippet<4> {
-        let Self { b, context, scratch, word, shadow, .. } = self;
-        let (context, word) = (*context, *word);
-        b.record_snippet(&[Type::PTR, word, word][..param_count], |mut code, stand_ins| {
-            let (entry, tail) = (code.view().entry().expect("it has a block"), code.add_block());
-            let b = Builder::new(code, Position::End(entry));
+    fn record_probe(&mut self, access: &Access, probe: Probe, param_count: usize) -> Box<Snippet<4>> {
+        self.record(&[Type::PTR, self.word, self.word][..param_count], |this, locations| {
+            let (tail, b) = (this.b.add_block(), &this.b);
             let probe = Probe { pointer: b.arg(0), size: probe.size.map(|_| b.arg(1)), ..probe };
-            let shadow = shadow.map(|shadow| if shadow.is_constant() { shadow } else { b.arg(param_count - 1) });
-            let mut rewriter =
-                Rewriter { b, context, scratch, word, by_calls: false, has_funclets: false, shadow, line_zero: None };
-            rewriter.build_probe(tail, access, probe, stand_ins.map(Some));
+            this.shadow = this.shadow.map(|shadow| if shadow.is_constant() { shadow } else { b.arg(param_count - 1) });
+            this.build_probe(tail, access, probe, locations);
         })
     }
 

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::Rewriter;
+use super::repeats::{Part, Repeats};
 use crate::ir::{
-    AddressSpace, Align, Alloca, Attachments, DebugRecord, Flags, IntPredicate, Op, Position, Record, RecordKind, dwarf,
+    AddressSpace, Align, Alloca, Attachments, DebugRecord, Flags, IntPredicate, Metadata, Op, Position, Record,
+    RecordKind, dwarf,
 };
 use crate::passes::asan::UseAfterReturn;
 use crate::passes::asan::frame::{Layout, Write};
@@ -23,6 +25,8 @@ pub(super) struct Scratch {
     /// By [`Inst::index`], the offset of each slot in the frame; zero, which is in the header, for all else.
     offsets: Vec<u64>,
     declarations: Vec<(Record, DebugRecord, u64)>,
+    /// What an expression becomes at an offset, if that is from an address that has to be loaded, and if not.
+    expressions: hashbrown::HashMap<(Metadata, u64, bool), Metadata, foldhash::fast::FixedState>,
 }
 
 /// The values of the prologue that the rest of the function needs.
@@ -69,7 +73,7 @@ impl Rewriter<'_, '_> {
     /// Makes an `alloca` into what takes its place, so that its uses need not be found.
     pub(super) fn turn_slot_into(&mut self, slot: Inst, op: Op, operands: &[Value]) {
         let location = self.b.current_location();
-        self.b.try_rewrite(slot, op, Flags::empty(), operands).expect("both are pointers");
+        self.b.rewrite_unchecked(slot, op, Flags::empty(), Type::PTR, operands);
         self.b.set_attachments(slot, Attachments::EMPTY);
         self.b.set_location(slot, location);
     }
@@ -112,19 +116,23 @@ impl Rewriter<'_, '_> {
             self.b.move_inst(hoisted, Position::Before(first));
         }
         self.b.position_before(first);
-        let eager = (!frame.lazy).then(|| self.real_frame(frame));
-        let (base, holder, fake) = match frame.fake_class {
+        let (base, holder, fake, mut last) = match frame.fake_class {
             Some(class) => {
-                let align = self.b.preferred_align(self.word);
-                let holder = self.alloca(self.word, None, align);
-                let (base, fake) = self.choose_frame(first, frame, class, eager);
-                (base, Some((holder, self.b.store(base, holder))), Some(fake))
+                let Layout { size, align, .. } = frame.layout;
+                let pattern = self.branching_pattern(Part::Choice { size, align, lazy: frame.lazy });
+                let store = self.build_or_copy(pattern, [], |this, before, []| this.choose_frame(before, frame, class));
+                let operand = |of: Value, index| self.b.view().inst(inst_of(of)).operand(index);
+                let [base, holder] = [0, 1].map(|index| operand(store.into(), index));
+                let pointer = operand(base, 0);
+                (base, Some(holder), Some(FakeFrame { class, address: operand(pointer, 0), pointer }), store)
             }
-            None => (eager.unwrap_or_else(|| self.real_frame(frame)), None, None),
+            None => {
+                let base = self.real_frame(frame);
+                (base, None, None, inst_of(base))
+            }
         };
-        self.retarget_declarations(stack, frame, base, holder.map(|(holder, _)| holder));
+        self.retarget_declarations(stack, frame, base, holder);
 
-        let mut last = holder.map_or_else(|| base.as_inst().expect("it is an alloca"), |(_, store)| store);
         for &(origin, offset) in &frame.variables {
             let (slot, offset) = (self.resolve(stack, origin), self.number(offset));
             self.b.move_inst(slot, Position::After(last));
@@ -132,17 +140,26 @@ impl Rewriter<'_, '_> {
             last = slot;
         }
         self.b.set_position(Position::After(last));
-        let magic = self.number(LIVE_MAGIC);
-        self.b.store(magic, base);
         let description = frame.description_global.expect("the module has been prepared");
-        for (index, global) in [(1, Value::from(description)), (2, self.b.view().id().into())] {
-            let (place, address) = (self.offset(base, index * self.context.target.word_bytes), self.address(global));
-            self.b.store(address, place);
-        }
-        let address = self.address(base);
-        let shadow = self.shadow_of(address);
+        let args = [base, self.address(description.into()), self.address(self.b.view().id().into())];
+        let pattern = self.shadow.is_none_or(Value::is_constant).then(|| self.scratch.repeats.of_part(Part::Header));
+        let shadow = self.build_or_copy(pattern, args, |this, _, args| this.write_header(args));
+        self.b.set_position(Position::After(shadow));
+        let shadow = shadow.into();
         self.write_shadow(frame, &frame.at_entry, shadow);
         Prologue { base, shadow, fake }
+    }
+
+    /// Ends with the address of the frame's shadow.
+    fn write_header(&mut self, [base, description, function]: [Value; 3]) -> Inst {
+        let magic = self.number(LIVE_MAGIC);
+        self.b.store(magic, base);
+        for (index, word) in [(1, description), (2, function)] {
+            let place = self.offset(base, index * self.context.target.word_bytes);
+            self.b.store(word, place);
+        }
+        let address = self.address(base);
+        inst_of(self.shadow_of(address))
     }
 
     fn real_frame(&mut self, frame: &Frame) -> Value {
@@ -157,7 +174,11 @@ impl Rewriter<'_, '_> {
     }
 
     /// Asks the fake stack for a frame, and falls back on a real one.
-    fn choose_frame(&mut self, before: Inst, frame: &Frame, class: u8, eager: Option<Value>) -> (Value, FakeFrame) {
+    ///
+    /// It ends by storing the base in its holder. The base is a phi whose first value is the fake frame's pointer.
+    fn choose_frame(&mut self, before: Inst, frame: &Frame, class: u8) -> Inst {
+        let (eager, align) = ((!frame.lazy).then(|| self.real_frame(frame)), self.b.preferred_align(self.word));
+        let holder = self.alloca(self.word, None, align);
         let [zero, size] = [0, frame.layout.size].map(|number| self.number(number));
         let address = if self.context.options.use_after_return == UseAfterReturn::Always {
             self.call(Routine::StackMalloc(class), &[size])
@@ -170,7 +191,7 @@ impl Rewriter<'_, '_> {
         let pointer = self.b.inttoptr(address, Type::PTR);
         let has_none = self.b.icmp(IntPredicate::Eq, address, zero);
         let base = self.value_if(has_none, before, pointer, |this| eager.unwrap_or_else(|| this.real_frame(frame)));
-        (base, FakeFrame { class, address, pointer })
+        self.b.store(base, holder)
     }
 
     /// What `then` makes, in a block of its own, if the condition holds, and else `otherwise`.
@@ -198,7 +219,7 @@ impl Rewriter<'_, '_> {
             offsets.resize(offsets.len().max(slot + 1), 0);
             offsets[slot] = offset;
         }
-        let Scratch { offsets, declarations, .. } = &mut self.scratch.frame;
+        let Scratch { offsets, declarations, expressions, .. } = &mut self.scratch.frame;
         let declared = self.b.view().all_records().filter(|(_, fields)| fields.kind == RecordKind::Declare);
         declarations.extend(declared.filter_map(|(record, fields)| {
             let offset = *offsets.get(fields.value.as_value()?.as_inst()?.index())?;
@@ -206,19 +227,44 @@ impl Rewriter<'_, '_> {
         }));
         offsets.clear();
         for (record, fields, offset) in declarations.drain(..) {
-            let Some(old) = self.b.as_node(fields.expression) else { continue };
-            let prefix = holder.map(|_| dwarf::DW_OP_deref).into_iter().chain([dwarf::DW_OP_plus_uconst, offset]);
-            let elements: smallvec::SmallVec<[u64; 16]> = prefix.chain(old.elements()).collect();
-            let expression = self.b.di_expression(&elements).into();
+            let expression = *expressions.entry((fields.expression, offset, holder.is_some())).or_insert_with(|| {
+                let Some(old) = self.b.as_node(fields.expression) else { return Metadata::NULL };
+                let prefix = holder.map(|_| dwarf::DW_OP_deref).into_iter().chain([dwarf::DW_OP_plus_uconst, offset]);
+                let elements: smallvec::SmallVec<[u64; 16]> = prefix.chain(old.elements()).collect();
+                self.b.di_expression(&elements).into()
+            });
+            if expression.is_null() {
+                continue;
+            }
             self.b.set_record(record, DebugRecord { value: holder.unwrap_or(base).into(), expression, ..fields });
         }
     }
 
     fn close_frame(&mut self, exit: Inst, frame: &Frame, Prologue { base, shadow, fake }: Prologue) {
         self.b.position_before(exit);
-        let [magic, zero] = [RETIRED_MAGIC, 0].map(|number| self.number(number));
+        if let Some(FakeFrame { class, address, pointer }) = fake {
+            let fits = frame.at_fake_exit.as_ref().is_none_or(|writes| writes.len() <= Repeats::MOST_WRITES);
+            let pattern = self.branching_pattern(Part::Retirement { size: frame.layout.size }).filter(|_| fits);
+            let args = [base, shadow, address, pointer];
+            let on_real = self.build_or_copy(pattern, args, |this, exit, [base, shadow, address, pointer]| {
+                this.mark_retired(base);
+                this.retire_if_fake(exit, frame, FakeFrame { class, address, pointer }, shadow)
+            });
+            self.b.position_before(on_real);
+        } else {
+            self.mark_retired(base);
+        }
+        self.write_shadow(frame, &frame.at_exit, shadow);
+    }
+
+    fn mark_retired(&mut self, base: Value) {
+        let magic = self.number(RETIRED_MAGIC);
         self.b.store(magic, base);
-        let Some(fake) = fake else { return self.write_shadow(frame, &frame.at_exit, shadow) };
+    }
+
+    /// Returns the branch that is all of the arm for a real frame.
+    fn retire_if_fake(&mut self, exit: Inst, frame: &Frame, fake: FakeFrame, shadow: Value) -> Inst {
+        let zero = self.number(0);
         let is_fake = self.b.icmp(IntPredicate::Ne, fake.address, zero);
         let (location, tail) = (self.location_of(exit), self.cut(exit));
         let (head, quiet) = (self.b.current_block(), self.without_atom(location));
@@ -231,8 +277,7 @@ impl Rewriter<'_, '_> {
         self.retire_fake_frame(frame, fake, shadow);
         self.b.br(tail);
         self.b.switch_to(on_real);
-        self.write_shadow(frame, &frame.at_exit, shadow);
-        self.b.br(tail);
+        self.b.br(tail)
     }
 
     fn retire_fake_frame(&mut self, frame: &Frame, fake: FakeFrame, shadow: Value) {
@@ -241,7 +286,7 @@ impl Rewriter<'_, '_> {
             self.call(Routine::StackFree(fake.class), &[fake.address, size]);
             return;
         };
-        self.write_shadow(frame, writes, shadow);
+        self.build_writes(frame.writes_in(writes), shadow);
         // The last word of a fake frame points to the flag that says it is taken.
         let last_word = self.offset(fake.pointer, Layout::class_bytes(fake.class) - self.context.target.word_bytes);
         let flag = self.b.load(self.word, last_word);
@@ -250,22 +295,33 @@ impl Rewriter<'_, '_> {
     }
 
     fn write_shadow(&mut self, frame: &Frame, writes: &Range<u32>, shadow: Value) {
-        for &write in &frame.writes[writes.start as usize..writes.end as usize] {
-            match write {
-                Write::Fill(run) => {
-                    let args = [self.add(shadow, run.start), self.number(run.end - run.start)];
-                    self.call(Routine::SetShadow(run.byte), &args);
-                }
-                Write::Store { start, width, bytes } => {
-                    let bits = 8 * u32::from(width);
-                    let number = match self.b.data_layout().is_big_endian() {
-                        true => u64::from_be_bytes(bytes) >> (64 - bits),
-                        false => u64::from_le_bytes(bytes),
-                    };
-                    let (value, address) = (self.b.const_int(Type::int(bits), number as i64), self.add(shadow, start));
-                    let pointer = self.b.inttoptr(address, Type::PTR);
-                    self.b.store_with(value, pointer, Align::ONE);
-                }
+        let writes @ [_, ..] = frame.writes_in(writes) else { return };
+        let pattern = (writes.len() <= Repeats::MOST_WRITES).then(|| self.scratch.repeats.of_writes(writes));
+        self.build_or_copy(pattern, [shadow], |this, _, [shadow]| {
+            this.build_writes(writes, shadow).expect("there are some")
+        });
+    }
+
+    /// Returns the last instruction.
+    fn build_writes(&mut self, writes: &[Write], shadow: Value) -> Option<Inst> {
+        writes.iter().fold(None, |_, &write| Some(self.build_write(write, shadow)))
+    }
+
+    fn build_write(&mut self, write: Write, shadow: Value) -> Inst {
+        match write {
+            Write::Fill(run) => {
+                let args = [self.add(shadow, run.start), self.number(run.end - run.start)];
+                inst_of(self.call(Routine::SetShadow(run.byte), &args))
+            }
+            Write::Store { start, width, bytes } => {
+                let bits = 8 * u32::from(width);
+                let number = match self.b.data_layout().is_big_endian() {
+                    true => u64::from_be_bytes(bytes) >> (64 - bits),
+                    false => u64::from_le_bytes(bytes),
+                };
+                let (value, address) = (self.b.const_int(Type::int(bits), number as i64), self.add(shadow, start));
+                let pointer = self.b.inttoptr(address, Type::PTR);
+                self.b.store_with(value, pointer, Align::ONE)
             }
         }
     }
@@ -274,4 +330,8 @@ impl Rewriter<'_, '_> {
         let bytes = self.number(bytes);
         self.b.ptr_add(pointer, bytes)
     }
+}
+
+fn inst_of(value: Value) -> Inst {
+    value.as_inst().expect("nothing about a frame folds")
 }

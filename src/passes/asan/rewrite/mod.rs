@@ -7,6 +7,7 @@ mod checks;
 mod dynamic;
 mod frame;
 mod lanes;
+mod repeats;
 
 use super::funclets::{Funclet, Funclets};
 use super::plan::{Call, Plan};
@@ -16,15 +17,15 @@ use super::{Context, UseAfterReturn, globals};
 use crate::build::{ArmEnd, Split};
 use crate::ir::{
     AsmFlags, AttrKind, AttrPlace, BundleShape, CallInfo, Field, Flags, FunctionMut, InlineAsm, Metadata, Node,
-    NodeKind, Op, Position, Tables,
+    NodeKind, Op, Position, Snippet, Tables,
 };
 use crate::{Block, Builder, Inst, Type, Value};
 
 /// Adds to the module what the rewrite of a function will refer to.
 pub(super) fn prepare(context: &Context<'_>, tables: &mut Tables, runtime: &mut Runtime, plan: &mut Plan) {
     let routine = if plan.by_calls { Routine::Check } else { Routine::Report };
-    for check in &plan.checks {
-        runtime.callee(context, tables, routine(check.direction, check.width));
+    for &(direction, width) in &plan.kinds {
+        runtime.callee(context, tables, routine(direction, width));
     }
     if !plan.checks.is_empty() {
         runtime.unlikely(tables);
@@ -52,6 +53,7 @@ pub(super) struct Scratch {
     runtime_calls: Vec<Inst>,
     frame: frame::Scratch,
     snippets: checks::Snippets,
+    repeats: repeats::Repeats,
 }
 
 impl Scratch {
@@ -61,6 +63,7 @@ impl Scratch {
             runtime_calls: Vec::new(),
             frame: frame::Scratch::default(),
             snippets: checks::Snippets::default(),
+            repeats: repeats::Repeats::default(),
         }
     }
 }
@@ -202,6 +205,24 @@ impl Rewriter<'_, '_> {
             let op = Op::Call(self.b.call_site(info), None);
             self.b.try_rewrite(call, op, Flags::empty(), &operands).expect("a bundle changes no type");
         }
+    }
+
+    /// Makes a snippet of what `build` adds with a rewriter at the end of its first block.
+    #[cold]
+    fn record<const L: usize>(
+        &mut self,
+        params: &[Type],
+        build: impl FnOnce(&mut Rewriter<'_, '_>, [Option<Node>; L]),
+    ) -> Box<Snippet<L>> {
+        let Self { b, context, scratch, word, shadow, .. } = self;
+        let (context, word, shadow) = (*context, *word, *shadow);
+        Box::new(b.record_snippet(params, |code, stand_ins| {
+            let entry = code.view().entry().expect("it has a block");
+            let b = Builder::new(code, Position::End(entry));
+            let mut rewriter =
+                Rewriter { b, context, scratch, word, by_calls: false, has_funclets: false, shadow, line_zero: None };
+            build(&mut rewriter, stand_ins.map(Some));
+        }))
     }
 
     fn first_inst(&self) -> Inst {
