@@ -193,7 +193,7 @@ impl<'m> FunctionMut<'m> {
 
     /// Makes room, so that adding this many instructions and blocks allocates nothing.
     ///
-    /// `operands` counts those of instructions that have more than two. Names, attachments and debug records
+    /// `operands` counts those of instructions that have more than two. Attachments and debug records
     /// get room if the body already has some; [`reserve_attachments`](Self::reserve_attachments) does not ask that.
     pub fn reserve(&mut self, insts: usize, blocks: usize, operands: usize) {
         let body = &mut *self.body;
@@ -202,7 +202,6 @@ impl<'m> FunctionMut<'m> {
         body.pool.reserve_exact(operands + blocks);
         if let Some(side) = &mut body.side {
             let (insts, blocks) = (body.insts.bound() + insts, body.blocks.bound() + blocks);
-            side.names.reserve(insts, blocks);
             side.attachments.reserve_if_used(insts);
             side.records.reserve(insts, blocks);
         }

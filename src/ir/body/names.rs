@@ -51,11 +51,6 @@ impl Names {
         }
     }
 
-    pub(super) fn reserve(&mut self, insts: usize, blocks: usize) {
-        self.columns[0].reserve_if_used(insts);
-        self.columns[1].reserve_if_used(blocks);
-    }
-
     pub(super) fn bytes(&self) -> usize {
         self.columns.iter().map(|column| size_of_val(column.cells())).sum()
     }
