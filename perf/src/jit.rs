@@ -10,7 +10,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Linkage, Module as _, default_libcall_names};
 use irena::Module;
-use irena::jit::Jit;
+use irena::jit::{Effort, Jit, Options};
 
 use crate::workloads::micro;
 use crate::{FUNCTIONS, INSTS, best, row};
@@ -19,8 +19,10 @@ use crate::{FUNCTIONS, INSTS, best, row};
 const COMPILED: usize = 300;
 
 /// One module for each function, all in one JIT.
-fn build_and_jit() {
-    let mut jit = Jit::new().expect("the host is supported");
+fn build_and_jit(effort: Effort) {
+    let mut options = Options::default();
+    options.effort = effort;
+    let mut jit = Jit::with_options(options).expect("the host is supported");
     for index in 0..COMPILED {
         let mut module = Module::new("m");
         micro::build_function(&mut module, index, 20);
@@ -98,7 +100,11 @@ pub fn time_all() {
     row("cranelift-build", fresh * 1e9 / INSTS, "ns/inst");
     row("cranelift-build-reused", reused * 1e9 / INSTS, "ns/inst");
     row("cranelift-build+jit", best(7, cranelift_build_and_jit) * 1e6 / COMPILED as f64, "us/function");
-    row("build+jit", best(7, build_and_jit) * 1e6 / COMPILED as f64, "us/function");
+    for (name, effort) in
+        [("build+jit", Effort::default()), ("build+jit-least", Effort::Least), ("build+jit-most", Effort::Most)]
+    {
+        row(name, best(7, || build_and_jit(effort)) * 1e6 / COMPILED as f64, "us/function");
+    }
 }
 
 /// The resident memory after each tenth of a million rounds of compiling a function and freeing it.

@@ -5,7 +5,7 @@ use super::compiler::Compiler;
 use super::error::{Outcome, Refusal, refuse};
 use super::lower;
 use super::memory::{Code, Data, MachineCode, RegionKey};
-use super::program::{Definition, HashMap, Program, Symbol, UnitKey};
+use super::program::{Definition, HashMap, Program, Symbol, Unit, UnitKey};
 use crate::ir::GlobalKind;
 use crate::{Global, Value};
 
@@ -132,7 +132,11 @@ impl Batch {
             Source::VariadicStub(_) => None,
         });
         for (symbol, address) in functions.chain(self.variables.into_keys().map(|symbol| (symbol, None))) {
-            let place = &mut program.units[symbol.unit].places[symbol.global.index()];
+            let Unit { module, places, .. } = &mut program.units[symbol.unit];
+            if let Some(function) = module.as_function(symbol.global) {
+                module.remove_body(function);
+            }
+            let place = &mut places[symbol.global.index()];
             (place.address, place.region) = (address.unwrap_or(place.address), Some(region));
             program.regions.retain(region);
         }

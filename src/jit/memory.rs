@@ -59,11 +59,13 @@ impl Code {
         fn failed(cause: impl std::fmt::Display) -> Error {
             Error::Host(format!("cannot get executable memory: {cause}"))
         }
-        let size: usize = functions.iter().map(|function| function.bytes.len() + function.align as usize).sum();
-        // The arena grows by whole pages for a function that does not fit. What it leaves over is only reserved.
-        let room = if functions.len() == 1 { size } else { 2 * size + (16 << 10) };
         let mut builder = JITBuilder::with_isa(isa.clone(), default_libcall_names());
-        builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(room).map_err(failed)?));
+        if functions.len() > 1 {
+            let size: usize = functions.iter().map(|function| function.bytes.len() + function.align as usize).sum();
+            // The arena grows by whole pages for a function that does not fit. What it leaves over is only reserved.
+            let arena = ArenaMemoryProvider::new_with_size(2 * size + (16 << 10)).map_err(failed)?;
+            builder.memory_provider(Box::new(arena));
+        }
         builder.symbol_lookup_fn(Box::new(|name| host::symbol(name.as_bytes()).map(|address| address as *const u8)));
         let mut code = Self(None);
         let module = code.0.insert(JITModule::new(builder));

@@ -23,6 +23,7 @@ pub(super) struct Symbol {
 
 /// A module, and the state of its globals.
 pub(super) struct Unit {
+    /// A function loses its body once it is compiled.
     pub module: Module,
     /// By [`Global::index`].
     pub places: Vec<Place>,
@@ -119,8 +120,8 @@ impl Program {
 
     pub(super) fn remove(&mut self, key: UnitKey) {
         let Some(Unit { module, places, variables }) = self.units.remove(key) else { return };
-        for name in exports(&module).map(|global| module.global_name(global)) {
-            let definitions = self.exports.get_mut(name).expect("adding the module exported it");
+        for name in module.globals().map(|global| module.global_name(global)) {
+            let Some(definitions) = self.exports.get_mut(name) else { continue };
             definitions.retain(|symbol| symbol.unit != key);
             if definitions.is_empty() {
                 self.exports.remove(name);
@@ -147,7 +148,9 @@ impl Program {
         if data.address_space != AddressSpace::DEFAULT {
             return refuse(format_args!("globals in address space {} ({})", data.address_space, show_name(name)));
         }
-        if is_defined(module, symbol.global) && !is_exported(module, symbol.global) {
+        if is_hidden(module, symbol.global)
+            && (self.place(symbol).region.is_some() || is_defined(module, symbol.global))
+        {
             return Ok(Definition::Module(symbol));
         }
         if let Some(found) = self.find(name) {
@@ -167,14 +170,13 @@ fn is_defined(module: &Module, global: Global) -> bool {
     !module.is_declaration(global) && module.global(global).linkage != Linkage::AvailableExternally
 }
 
-fn is_exported(module: &Module, global: Global) -> bool {
+fn is_hidden(module: &Module, global: Global) -> bool {
     let linkage = module.global(global).linkage;
-    let is_hidden = linkage.is_local() || linkage == Linkage::Appending || module.global_name(global).is_empty();
-    is_defined(module, global) && !is_hidden
+    linkage.is_local() || linkage == Linkage::Appending || module.global_name(global).is_empty()
 }
 
 fn exports(module: &Module) -> impl Iterator<Item = Global> {
-    module.globals().filter(|&global| is_exported(module, global))
+    module.globals().filter(|&global| is_defined(module, global) && !is_hidden(module, global))
 }
 
 /// Refuses what would matter even if no function referred to it.

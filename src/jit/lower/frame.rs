@@ -180,7 +180,7 @@ impl Lowering<'_, '_, '_> {
 
     /// The slot that a value is the address of, if it is just that.
     pub(super) fn slot_at(&self, address: Value) -> Option<clif::StackSlot> {
-        let dfg = &self.b.func.dfg;
+        let dfg = (self.frame.slot_bytes > 0).then_some(&self.b.func.dfg)?;
         dfg.insts[dfg.value_def(address).inst()?].stack_slot()
     }
 

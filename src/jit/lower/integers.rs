@@ -158,8 +158,16 @@ impl Lowering<'_, '_, '_> {
 
     /// `left` if it compares so with `right`, or else `right`: a minimum or a maximum.
     pub(super) fn choose(&mut self, predicate: IntPredicate, ty: Type, left: Value, right: Value) -> Value {
-        let holds = self.compare(predicate, ty, left, right);
-        self.b.ins().select(holds, left, right)
+        match predicate {
+            IntPredicate::Ult if width(ty) <= 64 => self.b.ins().umin(left, right),
+            IntPredicate::Ugt if width(ty) <= 64 => self.b.ins().umax(left, right),
+            IntPredicate::Slt if width(ty) <= 64 && spare_bits(ty) == 0 => self.b.ins().smin(left, right),
+            IntPredicate::Sgt if width(ty) <= 64 && spare_bits(ty) == 0 => self.b.ins().smax(left, right),
+            _ => {
+                let holds = self.compare(predicate, ty, left, right);
+                self.b.ins().select(holds, left, right)
+            }
+        }
     }
 
     pub(super) fn absolute(&mut self, ty: Type, value: Value) -> Value {

@@ -129,6 +129,9 @@ impl Lowering<'_, '_, '_> {
     }
 
     pub(super) fn load(&mut self, ty: Type, at: Address) -> Outcome<Leaves> {
+        if shape::is_scalar(ty) {
+            return Ok(smallvec![self.load_scalar(ty, at)]);
+        }
         let mut leaves = Leaves::new();
         for member in shape::members(&self.f, ty)? {
             let (unit, count) = Self::units(member);
@@ -144,6 +147,10 @@ impl Lowering<'_, '_, '_> {
     }
 
     pub(super) fn store(&mut self, ty: Type, mut leaves: &[Value], at: Address) -> Outcome {
+        if shape::is_scalar(ty) {
+            self.store_scalar(ty, leaves[0], at);
+            return Ok(());
+        }
         for member in shape::members(&self.f, ty)? {
             let (unit, count) = Self::units(member);
             let lanes = leaves.split_off(..member.lanes as usize).expect("the value has this type");

@@ -142,25 +142,31 @@ impl Lowering<'_, '_, '_> {
         self.scratch.spans[span] = start..start + leaves.len() as u32;
     }
 
-    /// The leaves of a value. A constant or a slot's address is made anew at each use, to keep it out of registers.
-    fn value(&mut self, value: Value) -> Outcome<Leaves> {
-        let span = match value.kind() {
+    /// The leaves of an instruction's result or an argument.
+    #[inline]
+    fn defined(&self, value: Value) -> Option<&[clif::Value]> {
+        let Range { start, end } = self.scratch.spans[match value.kind() {
             ValueKind::Inst(inst) => inst.index(),
             ValueKind::Arg(index) => self.f.inst_bound() + index,
-            _ => return self.constant(value),
-        };
-        let Range { start, end } = self.scratch.spans[span];
-        let leaves = Leaves::from_slice(&self.scratch.leaves[start as usize..end as usize]);
-        Ok(match leaves[..] {
-            [address] if let Some(slot) = self.slot_at(address) => {
-                smallvec![self.b.ins().stack_addr(types::I64, slot, 0)]
-            }
-            _ => leaves,
-        })
+            _ => return None,
+        }];
+        Some(&self.scratch.leaves[start as usize..end as usize])
     }
 
+    /// The leaves of any value.
+    fn value(&mut self, value: Value) -> Outcome<Leaves> {
+        match self.defined(value) {
+            Some([_]) => Ok(smallvec![self.scalar(value)?]),
+            Some(leaves) => Ok(Leaves::from_slice(leaves)),
+            None => self.constant(value),
+        }
+    }
+
+    /// A constant or a slot's address is made anew at each use, to keep it out of registers in between.
+    #[inline]
     fn scalar(&mut self, value: Value) -> Outcome<clif::Value> {
-        Ok(self.value(value)?[0])
+        let Some(&[leaf]) = self.defined(value) else { return self.scalar_constant(value, self.f.type_of(value)) };
+        Ok(self.slot_at(leaf).map_or(leaf, |slot| self.b.ins().stack_addr(types::I64, slot, 0)))
     }
 
     fn constant(&mut self, value: Value) -> Outcome<Leaves> {
@@ -231,11 +237,19 @@ impl Lowering<'_, '_, '_> {
         mut operation: impl FnMut(&mut Self, Type, [clif::Value; N]) -> Outcome<clif::Value>,
     ) -> Outcome<Leaves> {
         let values = if matches!(inst.op(), Op::Call(..)) { inst.args() } else { inst.operands() };
+        let ty = self.f.type_of(values.get(0).expect("it has an operand"));
+        if shape::is_scalar(ty) && shape::is_scalar(inst.ty()) {
+            let mut scalars = [clif::Value::from_u32(0); N];
+            for (scalar, value) in scalars.iter_mut().zip(values) {
+                *scalar = self.scalar(value)?;
+            }
+            return Ok(smallvec![operation(self, ty, scalars)?]);
+        }
+        let ty = self.f.scalar_type(ty);
         let mut operands: [Leaves; N] = std::array::from_fn(|_| Leaves::new());
-        for (leaves, value) in operands.iter_mut().zip(values.clone()) {
+        for (leaves, value) in operands.iter_mut().zip(values) {
             *leaves = self.value(value)?;
         }
-        let ty = self.f.scalar_type(self.f.type_of(values.get(0).expect("it has an operand")));
         let counts = operands.iter().map(|leaves| leaves.len());
         let lanes = if counts.clone().any(|count| count == 0) { 0 } else { counts.max().unwrap_or(0) };
         let mut result = Leaves::new();

@@ -1,7 +1,7 @@
 //! What types are made of, and which of them can be values.
 
 use cranelift_codegen::ir::{self as clif, types};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{Constant, Tables, TypeKind};
 use crate::jit::error::{Outcome, refuse};
@@ -15,11 +15,13 @@ const MOST_LEVELS: u32 = 64;
 /// The width of a scalar type. Those that the JIT has no values of are refused.
 #[inline]
 pub(in crate::jit) fn scalar_width(tables: &Tables, ty: Type) -> Outcome<u32> {
-    match ty.int_width() {
-        Some(bits @ ..=128) => Ok(bits),
-        None if matches!(ty, Type::PTR | Type::FLOAT | Type::DOUBLE) => Ok(width(ty)),
-        _ => unsupported(tables, ty),
-    }
+    if is_scalar(ty) { Ok(width(ty)) } else { unsupported(tables, ty) }
+}
+
+/// Whether it is a scalar type that the JIT has values of.
+#[inline]
+pub(super) fn is_scalar(ty: Type) -> bool {
+    matches!(ty.int_width(), Some(..=128)) || matches!(ty, Type::PTR | Type::FLOAT | Type::DOUBLE)
 }
 
 #[cold]
@@ -55,6 +57,9 @@ pub(super) type Members = SmallVec<[Member; 4]>;
 
 /// The scalars and vectors in a value of this type; none for `void`.
 pub(super) fn members(tables: &Tables, ty: Type) -> Outcome<Members> {
+    if is_scalar(ty) {
+        return Ok(smallvec![Member { scalar: ty, lanes: 1, offset: 0 }]);
+    }
     let mut walk = Walk { tables, members: Members::new(), parts: 0 };
     if ty.is_aggregate() && !tables.is_sized(ty) {
         return unsupported(tables, ty);
