@@ -185,8 +185,7 @@ impl Tables {
         self.attributes.sets.shrink_to_fit();
         self.attributes.lists.shrink_to_fit();
         self.calls.shrink_to_fit();
-        self.metadata.nodes.shrink_to_fit();
-        self.metadata.attachments.shrink_to_fit();
+        self.metadata.shrink_to_fit();
         self.globals.shrink_to_fit();
     }
 }

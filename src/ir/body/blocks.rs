@@ -102,11 +102,11 @@ impl FunctionMut<'_> {
         self.view().block_data(old);
         let Some(terminator) = self.view().terminator(block) else { return };
         let (terminator, body) = (terminator.raw, &mut *self.body);
-        if body.uses.get().is_some() || body.scanned > SCAN_ALLOWANCE * (body.insts.len() + body.pool.len()) {
+        if body.uses.get().is_some() || body.scanned as usize > SCAN_ALLOWANCE * (body.insts.len() + body.pool.len()) {
             return body.replace_uses_where(old.raw, block.raw, |user| user.code == Code::Phi);
         }
         let count = body.insts[terminator].operands(&body.pool).len();
-        body.scanned += count;
+        body.scanned = body.scanned.saturating_add(count as u32);
         for index in 0..count {
             let target = body.insts[terminator].operands(&body.pool)[index];
             if !target.is(RefKind::Block) {
@@ -115,7 +115,7 @@ impl FunctionMut<'_> {
             let mut cursor = body.blocks.get(target).map_or(Ref::NONE, |successor| successor.insts.first);
             while let Some(phi) = body.insts.get_mut(cursor).filter(|inst| inst.code == Code::Phi) {
                 let operands = phi.operands_mut(&mut body.pool);
-                body.scanned += operands.len();
+                body.scanned = body.scanned.saturating_add(operands.len() as u32);
                 operands
                     .iter_mut()
                     .for_each(|operand| *operand = if *operand == old.raw { block.raw } else { *operand });

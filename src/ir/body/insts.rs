@@ -8,8 +8,8 @@ use super::{Body, FunctionMut};
 use crate::ir::inst::{Code, InstData};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
-    AttachmentKind, Attachments, Block, Described, Error, Flags, Inst, Node, Op, OrPanic, Tables, Type, Typed, Value,
-    ValueKind, ensure,
+    AttachmentKind, Attachments, Block, CallSite, Described, Error, Flags, Inst, Node, Op, OrPanic, Tables, Type,
+    Typed, Value, ValueKind, ensure,
 };
 
 /// A place between instructions.
@@ -337,6 +337,12 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn set_op(&mut self, inst: Inst, op: Op) {
         self.set_op_and_flags(inst, op, self.view().inst(inst).flags());
+    }
+
+    /// Gives a call a site that differs from its own in attributes only.
+    pub(crate) fn set_call_attributes(&mut self, call: Inst, site: CallSite) {
+        let op = self.view().inst(call).op().with_call_site(site);
+        self.body.insts[call.raw].set_op(op, &mut self.body.pool, self.tables.tag);
     }
 
     /// Replaces an instruction's flags.

@@ -25,7 +25,7 @@ pub use uses::Use;
 pub use view::{Bundle, FunctionRef, InstRef};
 
 use super::inst::InstData;
-use super::storage::{Arena, ArenaKey, Column, List, Ref, RefKind, Tag};
+use super::storage::{Arena, ArenaKey, Column, List, Ref, RefKind, Tag, ThinVec};
 use super::{Function, FunctionType, RawType, Tables};
 
 slotmap::new_key_type! {
@@ -61,7 +61,7 @@ pub(crate) struct Body {
     /// Built by the first query, then kept current.
     uses: OnceLock<Box<use_lists::UseLists>>,
     /// Operands scanned so far to keep phis right without the use lists.
-    scanned: usize,
+    scanned: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ struct Side {
     attachments: Column<u32>,
     records: records::Records,
     /// Runs of a header and values; see `wrapped`.
-    wrapped: Vec<Ref>,
+    wrapped: ThinVec<Ref>,
 }
 
 /// Room for a body's contents.
@@ -221,12 +221,12 @@ impl<'m> FunctionMut<'m> {
         let was_first = *self.next_body_size == BodySize::FIRST;
         *self.next_body_size =
             BodySize { insts: guess(body.insts.len()), blocks: guess(body.blocks.len()), pool: guess(body.pool.len()) };
-        if was_first && body.insts.len() <= BodySize::FIRST.insts {
+        if was_first && body.insts.capacity() <= BodySize::FIRST.insts {
             return;
         }
         body.insts.shrink();
         body.blocks.shrink();
-        if body.pool.capacity() > body.pool.len() + 16 {
+        if body.pool.capacity() > body.pool.len() + body.pool.len() / 16 + 2 {
             body.pool.shrink_to_fit();
         }
         if let Some(side) = &mut body.side {

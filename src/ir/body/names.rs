@@ -1,15 +1,22 @@
 //! The names of instructions, blocks and arguments. Within a function they are all different.
 
 use super::{FunctionMut, FunctionRef};
-use crate::ir::storage::{Column, HashSet, Ref, RefKind};
+use crate::ir::storage::{Columns, HashSet, Ref, RefKind};
 use crate::ir::{Str, Value};
 
 #[derive(Clone, Default)]
 pub(super) struct Names {
     /// `Str::id`s of instructions, blocks and arguments.
-    columns: [Column<u32>; 3],
-    /// Built when a name is first asked for. Readers, whose names are known to differ, do without.
-    taken: Option<Box<HashSet<u32>>>,
+    columns: Columns,
+    /// Readers, whose names are known to differ, do without.
+    given: Option<Box<Given>>,
+}
+
+/// What keeps apart the names that are asked for.
+#[derive(Clone, Default)]
+struct Given {
+    /// Built when a name is first asked for.
+    taken: Option<HashSet<u32>>,
     last_suffix: u64,
 }
 
@@ -24,40 +31,64 @@ fn column_of(value: Ref) -> Option<usize> {
 }
 
 impl Names {
-    #[inline]
+    #[inline(always)]
+    fn taken(&mut self) -> Option<&mut HashSet<u32>> {
+        self.given.as_mut()?.taken.as_mut()
+    }
+
+    fn forget_taken(&mut self) {
+        self.given.take_if(|given| {
+            given.taken = None;
+            given.last_suffix == 0
+        });
+    }
+
+    #[inline(always)]
     fn set(&mut self, value: Ref, name: u32) {
-        self.columns[column_of(value).expect("the value can have a name")].set(value.index(), name);
-        if let Some(taken) = self.taken.as_mut().filter(|_| name != 0) {
+        self.columns.set(column_of(value).expect("the value can have a name"), value.slot(), name);
+        if self.given.is_some() {
+            self.note_taken(name);
+        }
+    }
+
+    #[inline(never)]
+    fn note_taken(&mut self, name: u32) {
+        if let Some(taken) = self.taken().filter(|_| name != 0) {
             taken.insert(name);
         }
     }
 
     pub(super) fn remove(&mut self, value: Ref) {
-        let old = column_of(value).map_or(0, |column| self.columns[column].take(value.index()));
-        if let Some(taken) = self.taken.as_mut().filter(|_| old != 0) {
+        let old = column_of(value).map_or(0, |column| self.columns.take(column, value.slot()));
+        if let Some(taken) = self.taken().filter(|_| old != 0) {
             taken.remove(&old);
         }
     }
 
-    fn is_taken(&mut self, name: u32) -> bool {
-        let all = || self.columns.iter().flat_map(Column::cells).copied().filter(|&name| name != 0).collect();
-        self.taken.get_or_insert_with(|| Box::new(all())).contains(&name)
+    /// If the name is taken, the next number to append to it.
+    fn suffix_for(&mut self, name: u32) -> Option<u64> {
+        let Given { taken, last_suffix } = &mut **self.given.get_or_insert_default();
+        let all = || self.columns.cells().iter().copied().filter(|&name| name != 0).collect();
+        taken.get_or_insert_with(all).contains(&name).then(|| {
+            *last_suffix += 1;
+            *last_suffix
+        })
     }
 
     pub(super) fn remap(&mut self, mut map: impl FnMut(u32) -> u32) {
-        self.taken = None;
-        for name in self.columns.iter_mut().flat_map(Column::cells_mut).filter(|name| **name != 0) {
+        self.forget_taken();
+        for name in self.columns.cells_mut().iter_mut().filter(|name| **name != 0) {
             *name = map(*name);
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.columns.iter().map(|column| size_of_val(column.cells())).sum()
+        size_of_val(self.columns.cells())
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
-        self.taken = None;
-        self.columns.iter_mut().for_each(Column::shrink_to_fit);
+        self.forget_taken();
+        self.columns.shrink_to_fit();
     }
 }
 
@@ -79,12 +110,12 @@ impl<'m> FunctionRef<'m> {
     #[inline(always)]
     pub(crate) fn local_name(self, value: Value) -> Str {
         let side = self.body.side.as_ref().zip(column_of(value.raw));
-        Str::new(side.map_or(0, |(side, column)| side.names.columns[column].get(value.raw.index())), self.tables.tag)
+        Str::new(side.map_or(0, |(side, column)| side.names.columns.get(column, value.raw.slot())), self.tables.tag)
     }
 
     /// Whether any instruction, block or argument may have a name.
     pub(crate) fn has_names(self) -> bool {
-        self.body.side.as_ref().is_some_and(|side| side.names.columns.iter().any(|column| !column.cells().is_empty()))
+        self.body.side.as_ref().is_some_and(|side| !side.names.columns.cells().is_empty())
     }
 }
 
@@ -105,9 +136,10 @@ impl FunctionMut<'_> {
         let names = &mut self.body.side_mut().names;
         names.remove(value.raw);
         let mut name = self.tables.intern(wanted);
-        while !name.is_empty() && names.is_taken(name.id) {
-            names.last_suffix += 1;
-            name = self.tables.intern_with_suffix(wanted, b"", names.last_suffix);
+        while !name.is_empty()
+            && let Some(suffix) = names.suffix_for(name.id)
+        {
+            name = self.tables.intern_with_suffix(wanted, b"", suffix);
         }
         names.set(value.raw, name.id);
     }
@@ -125,14 +157,14 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// Makes room for a name on each instruction and block that there is.
+    /// Makes room for a name on each instruction, block and argument that there is.
     pub(crate) fn reserve_names(&mut self) {
-        let bounds = [self.body.insts.bound(), self.body.blocks.bound()];
-        self.body.side_mut().names.columns.iter_mut().zip(bounds).for_each(|(column, bound)| column.reserve(bound));
+        let bounds = [self.body.insts.bound(), self.body.blocks.bound(), self.body.params.len()];
+        self.body.side_mut().names.columns.reserve(bounds);
     }
 
     /// Names an unnamed value of this function, when the caller knows that no other has the name.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_unique_name(&mut self, value: Value, name: Str) {
         self.body.side_mut().names.set(value.raw, name.id);
     }

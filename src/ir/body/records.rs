@@ -3,7 +3,7 @@
 use super::insts::Gap;
 use super::uses::DebugUse;
 use super::{Body, FunctionMut, FunctionRef, InstRef, Position};
-use crate::ir::storage::{Column, Ref, Tags, bad_handle};
+use crate::ir::storage::{Column, Ref, Tags, ThinVec, bad_handle};
 use crate::ir::{Block, Metadata};
 
 keywords! {
@@ -73,10 +73,10 @@ type Link = u32;
 pub(super) struct Records {
     pub all: Vec<RecordData>,
     /// ID, address, address expression.
-    pub assignments: Vec<[Ref; 3]>,
+    pub assignments: ThinVec<[Ref; 3]>,
     before_inst: Column<Link>,
     /// Those at the end of a block that is still being built.
-    trailing: Column<Link>,
+    trailing: Option<Box<Column<Link>>>,
 }
 
 impl Records {
@@ -88,10 +88,20 @@ impl Records {
     #[inline(always)]
     fn column(&mut self, gap: Gap) -> (&mut Column<Link>, usize) {
         if gap.next.is_none() {
-            (&mut self.trailing, gap.block.slot())
+            (self.trailing.get_or_insert_default(), gap.block.slot())
         } else {
             (&mut self.before_inst, gap.next.slot())
         }
+    }
+
+    #[inline(always)]
+    fn take_trailing(&mut self, block: Ref) -> Link {
+        self.trailing.as_mut().map_or(0, |trailing| trailing.take(block.slot()))
+    }
+
+    #[inline(always)]
+    fn take_ring(&mut self, gap: Gap) -> Link {
+        if gap.next.is_none() { self.take_trailing(gap.block) } else { self.before_inst.take(gap.next.slot()) }
     }
 
     /// Adds a ring behind or ahead of the records in a gap.
@@ -116,13 +126,15 @@ impl Records {
     }
 
     pub(super) fn split(&mut self, head: Ref, first: Ref, tail: Ref) {
-        let trailing = self.trailing.take(head.slot());
-        self.trailing.set(tail.slot(), trailing);
-        self.trailing.set(head.slot(), self.before_inst.take(first.slot()));
+        for (block, ring) in [(tail, self.take_trailing(head)), (head, self.before_inst.take(first.slot()))] {
+            if ring != 0 {
+                self.trailing.get_or_insert_default().set(block.slot(), ring);
+            }
+        }
     }
 
     pub(super) fn drop_trailing(&mut self, block: Ref) {
-        let ring = self.trailing.take(block.slot());
+        let ring = self.take_trailing(block);
         for place in self.ring(ring).collect::<Vec<_>>() {
             self.all[place as usize].kind = None;
         }
@@ -131,7 +143,7 @@ impl Records {
     pub(super) fn reserve(&mut self, insts: usize, blocks: usize) {
         if !self.is_empty() {
             self.before_inst.reserve(insts);
-            self.trailing.reserve(blocks);
+            self.trailing.get_or_insert_default().reserve(blocks);
         }
     }
 
@@ -143,9 +155,7 @@ impl Records {
         self.all.shrink_to_fit();
         self.assignments.shrink_to_fit();
         self.before_inst.shrink_to_fit();
-        if self.trailing.cells().iter().all(|&ring| ring == 0) {
-            self.trailing = Column::default();
-        }
+        self.trailing.take_if(|trailing| trailing.cells().iter().all(|&ring| ring == 0));
     }
 
     /// The place of a `#dbg_assign`'s extra fields.
@@ -174,8 +184,7 @@ impl Body {
         let Some(side) = &mut self.side else { return };
         // Nothing may trail a terminator, however it got to the end.
         if gap.behind_records || (gap.next.is_none() && self.insts[inst].op(self.tag).is_terminator()) {
-            let (column, slot) = side.records.column(gap);
-            let ring = column.take(slot);
+            let ring = side.records.take_ring(gap);
             side.records.before_inst.set(inst.slot(), ring);
         }
     }
@@ -217,7 +226,7 @@ impl<'m> FunctionRef<'m> {
     #[track_caller]
     pub fn trailing_records(self, block: Block) -> impl Iterator<Item = (Record, DebugRecord)> + Clone + use<'m> {
         self.block_data(block);
-        self.records_in(|records| records.trailing.get(block.index()))
+        self.records_in(|records| records.trailing.as_ref().map_or(0, |trailing| trailing.get(block.index())))
     }
 
     /// All debug records of the function, in the order in which they were added.
@@ -293,8 +302,7 @@ impl FunctionMut<'_> {
         let (gap, tags) = (Gap { behind_records: true, ..self.gap(position) }, self.view().tags());
         let Some(side) = &mut self.body.side else { return };
         let records = &mut side.records;
-        let (column, slot) = records.column(gap);
-        let ring = column.take(slot);
+        let ring = records.take_ring(gap);
         for id in records.ring(ring).collect::<smallvec::SmallVec<[u32; 16]>>() {
             if records.read(id, tags).is_some_and(|fields| keep(Record { id, tag: tags.body }, &fields)) {
                 records.all[id as usize].next = id + 1;
@@ -329,7 +337,7 @@ impl FunctionMut<'_> {
         data.fields = [record.value, record.variable, record.expression, record.location].map(|field| field.raw);
         data.assignment = 0;
         if let Some(Assignment { id: assign_id, address, address_expression }) = record.assignment {
-            records.assignments.push([assign_id.raw, address.raw, address_expression.raw]);
+            records.assignments.growable().push([assign_id.raw, address.raw, address_expression.raw]);
             data.assignment = records.assignments.len() as u32;
             self.body.add_debug_use(address.raw, DebugUse::Address(id));
         }

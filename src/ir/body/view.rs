@@ -268,6 +268,20 @@ impl<'m> FunctionRef<'m> {
         Operands { refs, tags: self.tags() }.filter_map(Value::as_block)
     }
 
+    /// If a block ends in a `br` to live blocks: two targets, and whether each counts. Nothing branches on how many do.
+    #[inline(always)]
+    pub(crate) fn branch_targets(self, block: Block) -> Option<[(Block, bool); 2]> {
+        let last = self.last_inst(block).filter(|last| matches!(last.data.code, Code::Br | Code::CondBr))?;
+        let refs = last.operands().refs;
+        let (first, second) = (*refs.get(refs.len() / 2)?, *refs.last()?);
+        let is_live = |target: Ref| target.is(RefKind::Block) && self.body.blocks.get(target).is_some();
+        let is_conditional = refs.len() == 3;
+        let is_plain = (refs.len() == 1) | (is_conditional & !refs[0].is(RefKind::Block));
+        let target = |raw| Block { raw, tag: self.body.tag };
+        (is_plain && is_live(first) && is_live(second))
+            .then(|| [(target(first), true), (target(second), is_conditional)])
+    }
+
     /// The function's `!dbg` attachment.
     #[doc(alias = "getSubprogram")]
     pub fn subprogram(self) -> Option<Node> {

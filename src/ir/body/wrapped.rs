@@ -83,7 +83,7 @@ impl FunctionMut<'_> {
         for &value in values {
             self.type_of(value);
         }
-        let wrapped = &mut self.body.side_mut().wrapped;
+        let wrapped = self.body.side_mut().wrapped.growable();
         let start = wrapped.len();
         wrapped.push(Ref::from_bits((values.len() as u32) << 1 | u32::from(is_list)));
         wrapped.extend(values.iter().map(|value| value.raw));

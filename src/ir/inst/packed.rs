@@ -60,7 +60,7 @@ impl Code {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Copy)]
 pub(in crate::ir) struct InstData {
     pub code: Code,
     /// The low bits are how many operands are inline, or `POOLED`. The top bit says which byte of [`Flags`] is kept.
@@ -72,6 +72,16 @@ pub(in crate::ir) struct InstData {
     /// Inline: the operands. Pooled: their start and count. The last word is the detail if the code has one, and
     /// otherwise the room of a pooled list.
     words: [Ref; 3],
+}
+
+/// Word by word. Copied as a whole, it goes through the stack in overlapping halves when an arena is cloned, which stalls.
+#[expect(clippy::non_canonical_clone_impl)]
+impl Clone for InstData {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        let Self { code, shape, flags, ty, block, location, words: [first, second, third] } = *self;
+        Self { code, shape, flags, ty, block, location, words: [first, second, third] }
+    }
 }
 
 const POOLED: u8 = 4;

@@ -69,6 +69,7 @@ impl NodeBatch {
     /// Lets searches find the nodes.
     pub(crate) fn finish(self, tables: &mut Tables) {
         let table = &mut tables.metadata;
+        table.wake_all();
         table.nodes.reserve_findable(self.uniqued);
         for number in 0..table.nodes.len() as u32 {
             if table.nodes.head(number).identity == Identity::Uniqued {

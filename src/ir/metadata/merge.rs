@@ -94,6 +94,7 @@ impl Module {
         if !std::mem::take(&mut self.tables.metadata.has_duplicates) {
             return;
         }
+        self.tables.metadata.wake_all();
         let tag = self.tag;
         let mut survivors = Survivors { of: (0..self.node_bound() as u32).collect(), tables: &mut self.tables };
         let (mut order, mut fields) = (survivors.post_order(), Vec::new());

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod batch;
+mod dormant;
 pub mod dwarf;
 mod flags;
 mod merge;
@@ -105,6 +106,7 @@ pub(super) struct MetadataTable {
     pub attachment_kinds: Interner<Str, ()>,
     /// Whether a node that was defined after it was reserved, or changed, came out equal to another.
     has_duplicates: bool,
+    dormant: Option<Box<dormant::Dormant>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -255,9 +257,13 @@ impl Tables {
 
     #[inline]
     fn make_node(&mut self, head: Head, fields: &[Ref]) -> Node {
-        let nodes = &mut self.metadata.nodes;
-        let number =
-            if head.identity == Identity::Uniqued { nodes.intern(head, fields) } else { nodes.add(head, fields) };
+        let table = &mut self.metadata;
+        let number = if head.identity == Identity::Uniqued {
+            table.wake(head.kind, fields);
+            table.nodes.intern(head, fields)
+        } else {
+            table.nodes.add(head, fields)
+        };
         Node { raw: Ref::new(RefKind::Node, number), tag: self.tag }
     }
 
@@ -284,9 +290,9 @@ impl Tables {
 
     /// Takes a node's content away, so that it can be defined anew.
     pub(crate) fn reserve_again(&mut self, node: Node) {
-        let (number, nodes) = (node.raw.payload(), &mut self.metadata.nodes);
-        nodes.make_unfindable(number);
-        nodes.replace(number, Head { kind: NodeKind::Tuple, identity: Identity::Reserved }, &[]);
+        let (number, table) = (node.raw.payload(), &mut self.metadata);
+        table.make_unfindable(number);
+        table.nodes.replace(number, Head { kind: NodeKind::Tuple, identity: Identity::Reserved }, &[]);
     }
 
     /// Gives a reserved node its content, as for [`try_node`](Self::try_node). Panics if it is not reserved.
@@ -317,6 +323,7 @@ impl Tables {
         let identity = if distinct || fields.contains(&node) { Identity::Distinct } else { Identity::Uniqued };
         table.nodes.replace(node.payload(), Head { kind, identity }, fields);
         if identity == Identity::Uniqued {
+            table.wake(kind, fields);
             table.has_duplicates |= table.nodes.make_findable(node.payload()) != node.payload();
         }
     }
@@ -360,7 +367,7 @@ impl Module {
         let mut stored = Fields::new();
         self.store_fields(kind, fields, &mut stored)?;
         if !self.node(node).is_distinct() {
-            self.tables.metadata.nodes.make_unfindable(node.raw.payload());
+            self.tables.metadata.make_unfindable(node.raw.payload());
         }
         self.fill_node(node.raw, kind, distinct, &stored);
         Ok(())

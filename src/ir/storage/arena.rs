@@ -66,6 +66,11 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
         self.slots.len().max(self.peak as usize) + 1
     }
 
+    /// How many items fit without growing.
+    pub(crate) fn capacity(&self) -> usize {
+        self.slots.capacity()
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.bound() * Self::SLOT_BYTES
     }

@@ -1,10 +1,12 @@
 //! The one table behind strings, types, constants, attributes, call sites and metadata.
 
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
 
+use super::ThinVec;
 use super::item::{Item, hash_run};
 use super::store::{Heap, Storage, Store};
 
@@ -19,6 +21,7 @@ pub(crate) struct Interner<H: Copy, T: Copy, S: Storage = Heap> {
     first: u32,
     entries: S::Of<Entry<H>>,
     items: S::Of<T>,
+    long: LongRuns,
     /// Positions in `entries`. An entry that has an identity of its own is not here.
     by_content: HashTable<u32>,
     /// Stands in for `by_content` while only the first few entries are findable: a bit for each that is.
@@ -41,19 +44,55 @@ struct Entry<H> {
 #[derive(Clone, Copy)]
 #[repr(C, packed(2))]
 struct Run {
+    /// For a long run, its place in [`LongRuns`].
     start: u32,
-    len: u32,
+    len: u16,
+}
+
+/// The places of the runs that have [`Run::LONG`] items or more.
+type LongRuns = ThinVec<Range<usize>>;
+
+impl Run {
+    const LONG: u16 = u16::MAX;
+
+    #[inline(always)]
+    fn new(places: Range<usize>, long: &mut LongRuns) -> Self {
+        match u16::try_from(places.len()) {
+            Ok(len) if len != Self::LONG => Self { start: places.start as u32, len },
+            _ => Self::new_long(places, long),
+        }
+    }
+
+    #[cold]
+    fn new_long(places: Range<usize>, long: &mut LongRuns) -> Self {
+        long.growable().push(places);
+        Self { start: long.len() as u32 - 1, len: Self::LONG }
+    }
+
+    #[inline(always)]
+    fn places(self, long: &LongRuns) -> Range<usize> {
+        let start = self.start as usize;
+        if self.len == Self::LONG { long_places(long, start) } else { start..start + usize::from(self.len) }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn long_places(long: &LongRuns, place: usize) -> Range<usize> {
+    long[place].clone()
 }
 
 impl<H: Eq> Entry<H> {
     #[inline(always)]
-    fn has<T: Item>(&self, all_items: &[T], head: &H, items: &[T]) -> bool {
-        self.run.len as usize == items.len() && self.head == *head && T::same_run(self.content(all_items).1, items)
+    fn has<T: Item>(&self, all_items: &[T], long: &LongRuns, head: &H, items: &[T]) -> bool {
+        usize::from(self.run.len) == items.len().min(Run::LONG.into())
+            && self.head == *head
+            && T::same_run(self.content(all_items, long).1, items)
     }
 
     #[inline(always)]
-    fn content<'a, T>(&'a self, items: &'a [T]) -> (&'a H, &'a [T]) {
-        (&self.head, &items[self.run.start as usize..self.run.start as usize + self.run.len as usize])
+    fn content<'a, T>(&'a self, items: &'a [T], long: &LongRuns) -> (&'a H, &'a [T]) {
+        (&self.head, &items[self.run.places(long)])
     }
 }
 
@@ -65,6 +104,7 @@ impl<H: Copy, T: Copy, S: Storage> Default for Interner<H, T, S> {
             first: 0,
             entries: Store::new(),
             items: Store::new(),
+            long: LongRuns::default(),
             by_content: HashTable::new(),
             few: 0,
         }
@@ -79,7 +119,7 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     #[inline(always)]
     pub(crate) fn get(&self, number: u32) -> (&H, &[T]) {
         match self.entries.get(number.wrapping_sub(self.first) as usize) {
-            Some(entry) => entry.content(&self.items),
+            Some(entry) => entry.content(&self.items, &self.long),
             None => self.get_frozen(number),
         }
     }
@@ -118,14 +158,14 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         if self.by_content.is_empty() {
             let mut few = self.few;
             while few != 0 {
-                if entries[few.trailing_zeros() as usize].has(all_items, head, items) {
+                if entries[few.trailing_zeros() as usize].has(all_items, &self.long, head, items) {
                     return Ok(self.first + few.trailing_zeros());
                 }
                 few &= few - 1;
             }
         } else {
             for at in self.by_content.iter_hash(*hash.insert(hash_run((head, items)))) {
-                if entries[*at as usize].has(all_items, head, items) {
+                if entries[*at as usize].has(all_items, &self.long, head, items) {
                     return Ok(self.first + at);
                 }
             }
@@ -172,15 +212,15 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         if self.by_content.len() == self.by_content.capacity() {
             self.reserve_findable(1);
         }
-        let Self { entries, items, by_content, .. } = self;
-        by_content.insert_unique(hash, at, |&at| hash_run(entries[at as usize].content(items)));
+        let Self { entries, items, long, by_content, .. } = self;
+        by_content.insert_unique(hash, at, |&at| hash_run(entries[at as usize].content(items, long)));
     }
 
     #[cold]
     fn start_hashing(&mut self, newest: u32) {
         self.reserve(4 * FEW as usize, 0);
         for at in self.few_findable().chain([newest]) {
-            self.list_hashed(hash_run(self.entries[at as usize].content(&self.items)), at);
+            self.list_hashed(hash_run(self.entries[at as usize].content(&self.items, &self.long)), at);
         }
         self.few = 0;
     }
@@ -198,7 +238,7 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         let start = self.items.len();
         assert!(start + items.len() <= u32::MAX as usize, "a table of the module is full");
         self.items.push_all(items);
-        Entry { head, run: Run { start: start as u32, len: items.len() as u32 } }
+        Entry { head, run: Run::new(start..start + items.len(), &mut self.long) }
     }
 
     fn position(&self, number: u32) -> usize {
@@ -209,10 +249,11 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     #[inline]
     pub(crate) fn replace(&mut self, number: u32, head: H, items: &[T]) {
         let at = self.position(number);
-        let old = self.entries[at];
-        self.entries[at] = if items.len() <= old.run.len as usize {
-            self.items[old.run.start as usize..][..items.len()].copy_from_slice(items);
-            Entry { head, run: Run { start: old.run.start, len: items.len() as u32 } }
+        let old = self.entries[at].run.places(&self.long);
+        self.entries[at] = if items.len() <= old.len() {
+            let places = old.start..old.start + items.len();
+            self.items[places.clone()].copy_from_slice(items);
+            Entry { head, run: Run::new(places, &mut self.long) }
         } else {
             self.store(head, items)
         };
@@ -222,7 +263,7 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     pub(crate) fn get_mut(&mut self, number: u32) -> (&mut H, &mut [T]) {
         let at = self.position(number);
         let Entry { head, run } = &mut self.entries[at];
-        (head, &mut self.items[run.start as usize..][..run.len as usize])
+        (head, &mut self.items[run.places(&self.long)])
     }
 
     /// Lets searches find the entry, unless they find an equal one. Returns the one that they find.
@@ -243,6 +284,13 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         }
     }
 
+    /// Makes no entry findable, gives back the table for that, and tells which were.
+    pub(crate) fn take_findable(&mut self) -> impl Iterator<Item = u32> + use<H, T, S> {
+        let (first, few) = (self.first, self.few_findable());
+        self.few = 0;
+        few.chain(std::mem::take(&mut self.by_content)).map(move |at| first + at)
+    }
+
     pub(crate) fn reserve(&mut self, more_entries: usize, more_items: usize) {
         self.entries.reserve(more_entries);
         self.items.reserve(more_items);
@@ -252,8 +300,8 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     /// Makes room for searches to find this many more entries.
     #[inline(never)]
     pub(crate) fn reserve_findable(&mut self, more: usize) {
-        let Self { entries, items, by_content, .. } = self;
-        let (len, hash) = (by_content.len(), |&at: &u32| hash_run(entries[at as usize].content(items)));
+        let Self { entries, items, long, by_content, .. } = self;
+        let (len, hash) = (by_content.len(), |&at: &u32| hash_run(entries[at as usize].content(items, long)));
         if len + more <= by_content.capacity() || len < CACHED.max(entries.len() / 8) {
             return by_content.reserve(more, hash);
         }
@@ -286,7 +334,7 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         let base = Arc::unwrap_or_clone(self.frozen.take().expect("the table is frozen"));
         let top = std::mem::replace(self, base);
         for entry in top.entries.iter() {
-            self.add(entry.head, entry.content(&top.items).1);
+            self.add(entry.head, entry.content(&top.items, &top.long).1);
         }
         for at in top.few_findable().chain(top.by_content.iter().copied()) {
             self.make_findable(top.first + at);
@@ -294,12 +342,32 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     }
 
     /// The numbers of the entries above the frozen layer.
-    pub(crate) fn unfrozen(&self) -> std::ops::Range<u32> {
+    pub(crate) fn unfrozen(&self) -> Range<u32> {
         self.first..self.len() as u32
     }
 
     fn few_findable(&self) -> impl Iterator<Item = u32> + use<H, T, S> {
         let few = self.few;
         (0..FEW).filter(move |at| few >> at & 1 != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_runs_are_kept_found_and_replaced() {
+        let mut table = Interner::<(), u8>::default();
+        let runs = [3, 65_534, 65_535, 65_536, 70_000, 4].map(|len| vec![len as u8; len]);
+        for (number, run) in (0..).zip(&runs).chain((0..).zip(&runs)) {
+            assert_eq!(table.intern((), run), number);
+            assert!(table.get(number).1 == run);
+        }
+        let changing = table.add((), &runs[3]);
+        for run in [&runs[2], &runs[0], &runs[4]] {
+            table.replace(changing, (), run);
+            assert!(table.get(changing).1 == run);
+        }
     }
 }

@@ -4,20 +4,24 @@
 mod handle;
 mod arena;
 mod column;
+mod columns;
 mod interner;
 mod item;
 mod local_map;
 mod reference;
 mod store;
+mod thin;
 
 pub(crate) use arena::{Arena, ArenaKey, List};
 pub(crate) use column::Column;
+pub(crate) use columns::Columns;
 pub(crate) use handle::{Tag, Tags, bad_handle};
 pub(crate) use interner::Interner;
 pub(crate) use item::{Item, hash_run};
 pub(crate) use local_map::LocalMap;
 pub(crate) use reference::{Ref, RefKind};
 pub(crate) use store::Inline;
+pub(crate) use thin::ThinVec;
 
 /// The seed is fixed, since the crate keeps no global state. No output depends on hash order.
 pub(crate) type Hasher = foldhash::fast::FixedState;
