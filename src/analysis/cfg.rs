@@ -13,6 +13,8 @@ use crate::ir::FunctionRef;
 pub struct Cfg {
     blocks: Vec<Block>,
     pub(super) successors: Lists,
+    /// The source of each edge in `successors`.
+    sources: Vec<Block>,
     pub(super) predecessors: Lists,
     /// From the entry. Its `postorder` has been reversed.
     pub(super) search: Search,
@@ -28,16 +30,23 @@ impl Cfg {
 
     /// Makes it the graph of this function, in the memory that it has.
     pub fn compute(&mut self, function: FunctionRef<'_>) {
-        let Self { blocks, successors, predecessors, search } = self;
+        let Self { blocks, successors, sources, predecessors, search } = self;
         let bound = function.block_bound();
         blocks.clear();
+        sources.clear();
         successors.clear(bound);
         for block in function.blocks() {
             blocks.push(block);
-            successors.push(block, function.successors(block).filter(|&target| function.contains(target)));
+            if let Some(targets) = function.branch_targets(block) {
+                successors.push_marked(block, targets);
+                sources.extend([block; 2]);
+                sources.truncate(successors.items().len());
+            } else {
+                successors.push(block, function.successors(block).filter(|&target| function.contains(target)));
+                sources.resize(successors.items().len(), block);
+            }
         }
-        let edges_into = |&source| successors.get(source).iter().map(move |&target| (target, source));
-        predecessors.group(bound, blocks.iter().flat_map(edges_into));
+        predecessors.group(bound, successors.items().iter().copied().zip(sources.iter().copied()));
         search.clear(bound);
         if let Some(&entry) = blocks.first() {
             search.run(entry, successors);

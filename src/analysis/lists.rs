@@ -1,5 +1,7 @@
 //! A list of blocks for each block, in two allocations.
 
+use std::ops::Range;
+
 use crate::Block;
 
 /// Makes a reused table `len` copies of `value`.
@@ -39,6 +41,32 @@ impl Lists {
         let start = self.items.len() as u32;
         items.for_each(|item| self.items.push(item));
         self.spans[owner.index()] = Span { owner: Some(owner), start, end: self.items.len() as u32 };
+    }
+
+    /// As [`push`](Self::push), of those that are marked. It takes no branch on which they are.
+    #[inline(always)]
+    pub(super) fn push_marked<const N: usize>(&mut self, owner: Block, candidates: [(Block, bool); N]) {
+        let (start, mut end) = (self.items.len(), self.items.len());
+        self.items.extend([owner; N]);
+        for (item, is_marked) in candidates {
+            self.items[end] = item;
+            end += usize::from(is_marked);
+        }
+        self.items.truncate(end);
+        self.spans[owner.index()] = Span { owner: Some(owner), start: start as u32, end: end as u32 };
+    }
+
+    /// All lists, in the order in which they were pushed.
+    #[inline]
+    pub(super) fn items(&self) -> &[Block] {
+        &self.items
+    }
+
+    /// Where a block's list is in [`items`](Self::items). The block must be one of the function's.
+    #[inline(always)]
+    pub(super) fn places(&self, owner: Block) -> Range<u32> {
+        let Span { start, end, .. } = self.spans[owner.index()];
+        start..end
     }
 
     /// Fills the lists from pairs of an owner and an item. Each list keeps the order of its pairs.

@@ -1,5 +1,7 @@
 //! Depth-first search, along edges or against them.
 
+use std::ops::Range;
+
 use super::lists::{Lists, reset};
 use crate::Block;
 
@@ -13,8 +15,8 @@ pub(super) struct Search {
     /// Each block that was reached, with its parent in the search tree.
     pub preorder: Vec<(Block, Vertex)>,
     pub postorder: Vec<Block>,
-    /// The open vertices, with how many of their edges have been followed.
-    path: Vec<(Vertex, u32)>,
+    /// The open vertices, with the places of the edges that they have yet to follow.
+    path: Vec<(Vertex, Range<u32>)>,
 }
 
 impl Search {
@@ -48,28 +50,28 @@ impl Search {
 
     /// Adds all that can be reached from `root` and has not been yet.
     pub(super) fn run(&mut self, root: Block, edges: &Lists) {
-        if self.vertex(root) == 0 {
-            self.enter(root, 0);
+        if self.vertex(root) != 0 {
+            return;
         }
-        while let Some(&(vertex, followed)) = self.path.last() {
-            let block = self.block(vertex);
-            let rest = &edges.get(block)[followed as usize..];
-            if let Some(skipped) = rest.iter().position(|&target| self.vertex(target) == 0) {
-                let top = self.path.len() - 1;
-                self.path[top].1 += skipped as u32 + 1;
-                self.enter(rest[skipped], vertex);
+        let (mut vertex, mut rest) = (self.enter(root, 0), edges.places(root));
+        loop {
+            let mut targets = rest.by_ref().map(|place| edges.items()[place as usize]);
+            if let Some(target) = targets.find(|&target| self.vertex(target) == 0) {
+                self.path.push((vertex, rest));
+                (vertex, rest) = (self.enter(target, vertex), edges.places(target));
             } else {
-                self.postorder.push(block);
-                self.path.pop();
+                self.postorder.push(self.block(vertex));
+                let Some(parent) = self.path.pop() else { return };
+                (vertex, rest) = parent;
             }
         }
     }
 
-    #[inline]
-    fn enter(&mut self, block: Block, parent: Vertex) {
+    #[inline(always)]
+    fn enter(&mut self, block: Block, parent: Vertex) -> Vertex {
         self.preorder.push((block, parent));
         let vertex = self.preorder.len() as Vertex;
         self.vertices[block.index()] = vertex;
-        self.path.push((vertex, 0));
+        vertex
     }
 }

@@ -155,6 +155,7 @@ impl<'m> Checker<'m> {
             (Op::Cast(..), 1) => self.with_operands::<1>(inst, op),
             (Op::Br, 1) => self.with_operands::<1>(inst, op),
             (Op::CondBr, 3) => self.with_operands::<3>(inst, op),
+            (Op::Phi(_), 4) => self.with_operands::<4>(inst, op),
             _ => self.with_any_operands(inst),
         };
         if is_valid {
@@ -164,7 +165,12 @@ impl<'m> Checker<'m> {
             if inst.has_records() {
                 self.records(inst);
             }
-            if inst.attachments() != Attachments::EMPTY {
+            let list = inst.attachments();
+            let is_known = match op {
+                Op::Load(..) | Op::Store(_) => self.access_attachments.get(list.id as usize),
+                _ => false,
+            };
+            if !is_known & (list != Attachments::EMPTY) {
                 self.attachments(inst);
             }
         }
@@ -195,9 +201,10 @@ impl<'m> Checker<'m> {
     /// The two slices are room for the operands.
     #[inline(always)]
     fn is_well_typed(&mut self, inst: InstRef<'m>, op: Op, values: &mut [Value], types: &mut [Type]) -> bool {
-        let (body, operands) = (inst.function(), inst.operands().slice(..values.len()));
+        let (body, operands) = (inst.function(), inst.operands());
+        let refs = &operands.refs[..values.len()];
         for index in 0..values.len() {
-            values[index] = Value::from_ref(operands.refs[index], operands.tags);
+            values[index] = Value::from_ref(refs[index], operands.tags);
             let Some(ty) = self.operand(inst, op, index, values[index]) else {
                 self.scratch.traits |= Traits::UNSOUND;
                 return false;
@@ -231,8 +238,11 @@ impl<'m> Checker<'m> {
             if body.contains(inst) {
                 let (ty, scratch) = (body.inst(inst).ty(), &mut self.scratch);
                 let defined = scratch.defined[inst.raw.slot()];
-                if !matches!(op, Op::Phi(_)) && (defined != scratch.visit) & (defined != scratch.entry_visit) {
+                if !matches!(op, Op::Phi(_)) {
+                    // Taking it back costs less than a branch that is hard to predict.
+                    let is_near = (defined == scratch.visit) | (defined == scratch.entry_visit);
                     scratch.far_uses.push((inst, Use { user: user.id(), index }));
+                    scratch.far_uses.truncate(scratch.far_uses.len() - usize::from(is_near));
                 }
                 if ty != Type::VOID && ty != Type::LABEL {
                     return Some(ty);

@@ -5,7 +5,7 @@ use super::constants::Address;
 use super::debug::{AssignmentUse, Owners};
 use super::lookup::PassedTypes;
 use super::{Fault, Rule};
-use crate::ir::storage::HashMap;
+use crate::ir::storage::{Column, HashMap};
 use crate::ir::{AddressSpace, Error, Function, Global, Inst, Module, Node};
 
 /// The outcome of one rule, or of a few that are only worth asking in turn.
@@ -93,6 +93,8 @@ pub(super) struct Checker<'m> {
     pub addresses: Vec<Option<Address>>,
     /// By `Node::index`: zero until the walk reaches the node, and then its sort.
     pub reached: Vec<u8>,
+    /// By `Attachments::id`: whether the list is known to be valid on any load or store.
+    pub access_attachments: Column<bool>,
     pub owners: Owners,
     /// The types that a call may pass or return.
     pub passable_types: PassedTypes,
@@ -118,6 +120,7 @@ impl<'m> Checker<'m> {
             declarations: Marks::new(module.global_bound()),
             addresses: vec![None; module.global_bound()],
             reached: vec![0; module.node_bound()],
+            access_attachments: Column::default(),
             owners: Owners::new(module.node_bound()),
             passable_types: PassedTypes::default(),
             escaped: HashMap::default(),

@@ -52,6 +52,16 @@ impl Flow {
         }
     }
 
+    /// Whether the phi plainly has one entry for each of two edges from different blocks, as most do.
+    #[inline(always)]
+    fn matches_two_edges(&self, phi: InstRef<'_>, block: Block) -> bool {
+        let (&[left, right], &[_, first, _, second]) = (self.cfg.predecessors(block), phi.operands().refs) else {
+            return false;
+        };
+        let is_order = |a, b| (left.raw == a) & (right.raw == b);
+        (first != second) & (is_order(first, second) | is_order(second, first))
+    }
+
     fn check_edges(&mut self, phi: InstRef<'_>) -> Checked {
         let sources = self.cfg.predecessors(phi.block());
         let count = phi.operands().len() / 2;
@@ -72,7 +82,7 @@ impl Flow {
     }
 
     /// For a use that no earlier instruction of its own block defines, or a use in a phi.
-    #[inline]
+    #[inline(always)]
     fn dominates(&self, body: FunctionRef<'_>, definition: Inst, place: Block, operand: Use, in_phi: bool) -> bool {
         let home = body.inst(definition);
         if matches!(home.op(), Op::Invoke(_)) {
@@ -98,9 +108,14 @@ impl Checker<'_> {
         }
         let (mut bad_phis, mut bad_uses) = (Vec::new(), Vec::new());
         for &block in &scratch.blocks_with_phis {
-            flow.count_edges(block, 1);
+            let mut is_counted = false;
             for phi in body.phis(block) {
-                bad_phis.extend(flow.check_edges(phi).err().map(|cause| (phi.id(), cause)));
+                if !flow.matches_two_edges(phi, block) {
+                    if !std::mem::replace(&mut is_counted, true) {
+                        flow.count_edges(block, 1);
+                    }
+                    bad_phis.extend(flow.check_edges(phi).err().map(|cause| (phi.id(), cause)));
+                }
                 for (entry, (value, source)) in phi.operands().pairs().enumerate() {
                     let operand = Use { user: phi.id(), index: entry * 2 };
                     if let (Some(definition), Some(source)) = (value.as_inst(), source.as_block())
@@ -110,7 +125,9 @@ impl Checker<'_> {
                     }
                 }
             }
-            flow.count_edges(block, -1);
+            if is_counted {
+                flow.count_edges(block, -1);
+            }
         }
         bad_uses.extend(scratch.far_uses.iter().filter(|&&(definition, operand)| {
             !flow.dominates(body, definition, body.inst(operand.user).block(), operand, false)

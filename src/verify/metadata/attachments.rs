@@ -14,8 +14,10 @@ impl<'m> Checker<'m> {
     /// The instruction is well typed.
     pub(in crate::verify) fn attachments(&mut self, inst: InstRef<'m>) {
         let module = self.module;
-        let mut previous = Kind::DBG;
+        let (mut previous, faults) = (Kind::DBG, self.found.faults.len());
+        let mut suits_any_access = true;
         for &Attachment { kind, node } in module.attachments(inst.attachments()) {
+            suits_any_access &= matches!(kind, Kind::TBAA | Kind::ALIAS_SCOPE | Kind::NOALIAS | Kind::ACCESS_GROUP);
             if std::mem::replace(&mut previous, kind) == kind {
                 self.fault(Rule::Metadata, Some(node), "an instruction can have only one attachment of each kind");
             }
@@ -28,6 +30,9 @@ impl<'m> Checker<'m> {
                 let name = module.attachment_kind_name(kind).escape_ascii();
                 self.fault(Rule::Metadata, Some(node), format_args!("!{name}: {cause}"));
             }
+        }
+        if suits_any_access && self.found.faults.len() == faults {
+            self.access_attachments.set(inst.attachments().id as usize, true);
         }
     }
 
