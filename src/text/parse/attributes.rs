@@ -336,14 +336,13 @@ impl Parser<'_> {
                 }
                 GroupUser::Call(function, inst) => {
                     let mut body = module.body_mut_in_any_state(function);
-                    let op = body.view().inst(inst).op();
-                    let old = op.call_site().expect("only calls have attributes");
+                    let old = body.view().inst(inst).call_site().expect("only calls have attributes");
                     let new = *sites.entry((old, group)).or_insert_with(|| {
                         body.changed_call_site(old, |tables, info| {
                             info.attributes = with_group(tables, info.attributes, added);
                         })
                     });
-                    body.set_op(inst, op.with_call_site(new));
+                    body.set_call_attributes(inst, new);
                 }
             }
         }

@@ -9,6 +9,7 @@ use super::numbered::Counter;
 use super::scan::Label;
 use super::types::Types;
 use super::{Name, Parsed, Parser};
+use crate::ir::body::BodySize;
 use crate::ir::storage::HashSet;
 use crate::ir::{
     Attachments, AttrKind, AttrPlaces, AttrSet, BodyState, CallingConvention, Function, GlobalData, GlobalKind,
@@ -17,6 +18,11 @@ use crate::ir::{
 
 /// The name of each parameter, and where it stands.
 type ParamNames = SmallVec<[(Option<Name>, usize); 8]>;
+
+/// Few bodies outgrow this. The same memory then serves one after the other, and each is copied only once, to fit.
+const AMPLE_ROOM: BodySize = BodySize { insts: 1024, blocks: 256, pool: 1024 };
+/// With less input left, that is more room than it is worth.
+const LONG_INPUT: usize = 1 << 16;
 
 impl Parser<'_> {
     pub(super) fn function_declaration(&mut self) -> Parsed {
@@ -39,7 +45,11 @@ impl Parser<'_> {
         let (function, params) = self.function_header(true)?;
         self.module.global_mut(function).attachments = self.function_attachments()?;
         if self.module.body_state(function) == BodyState::Declaration {
-            self.module.add_body(function);
+            if self.scan.rest().len() > LONG_INPUT {
+                self.module.add_body_with_room(function, AMPLE_ROOM);
+            } else {
+                self.module.add_body(function);
+            }
         } else {
             self.module.body_mut(function).adopt_signature();
         }

@@ -172,7 +172,7 @@ static MASKS: [[u64; 3]; SPELLING_BYTES] = {
 
 impl RecentNames {
     fn new(input_len: usize) -> Self {
-        const MOST: usize = 1024;
+        const MOST: usize = 8192;
         Self(vec![(Spelling::NONE, Str::EMPTY); (input_len / 128).clamp(1, MOST).next_power_of_two()])
     }
 
@@ -180,7 +180,7 @@ impl RecentNames {
     #[inline(always)]
     fn slot(&mut self, Spelling([a, b, c]): Spelling) -> &mut (Spelling, Str) {
         let hash = (a ^ b.rotate_left(21) ^ c.rotate_left(42)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let index = (hash >> 54) as usize & (self.0.len() - 1);
+        let index = (hash >> 47) as usize & (self.0.len() - 1);
         &mut self.0[index]
     }
 }
