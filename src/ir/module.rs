@@ -382,6 +382,8 @@ impl Module {
     }
 
     /// Gives back the room that the tables hold in reserve.
+    ///
+    /// In a large module that includes the index of equal nodes, which is rebuilt for each kind that is made again.
     pub fn shrink_to_fit(&mut self) {
         self.tables.shrink_to_fit();
         self.bodies.shrink_to_fit();

@@ -95,7 +95,7 @@ impl Parser<'_> {
         let function = self.locals.function().expect("a body is being read");
         let (mut body, draft) = (self.module.body_mut_in_any_state(function), &self.draft);
         check_room(&body, head.at)?;
-        let inst = match result.and_then(|result| result.held?.as_inst()) {
+        let inst = match result.and_then(|result| result.held(&body)?.as_inst()) {
             None => body.place(Position::End(head.block), op, draft.flags, ty, &draft.values, location),
             Some(inst) => {
                 body.define_reserved(inst, head.block, op, draft.flags, &draft.values);

@@ -2,7 +2,8 @@
 
 use super::numbered::{Counter, Numbered};
 use super::{Fault, Name, Parsed, Parser};
-use crate::ir::{Block, Function, FunctionMut, Type, Value, limits};
+use crate::ir::storage::Ref;
+use crate::ir::{Block, Function, FunctionMut, RawType, Str, Tables, Type, Value, limits};
 
 pub(super) struct Locals {
     function: Option<Function>,
@@ -10,27 +11,66 @@ pub(super) struct Locals {
     counter: Counter,
     all: Vec<Local>,
     /// Places in `all`, by number and by `Str::id`. They are never cleared: a place counts only if it has that name.
-    by_number: Numbered<u32>,
-    by_name: Numbered<u32>,
+    places: [Numbered<u32>; 2],
     awaited: usize,
+}
+
+/// A [`Name`] in one word. That stays in a register, where an enum is written in halves and stalls when read whole.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key(u64);
+
+impl Key {
+    #[inline(always)]
+    fn of(name: Name) -> Self {
+        match name {
+            Name::Named(name) => Self(u64::from(name.id) << 1 | 1),
+            Name::Numbered(number) => Self(u64::from(number) << 1),
+        }
+    }
+
+    #[inline(always)]
+    fn is_named(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    #[inline(always)]
+    fn number(self) -> u32 {
+        (self.0 >> 1) as u32
+    }
+
+    #[inline(always)]
+    fn name(self, tables: &Tables) -> Name {
+        if self.is_named() { Name::Named(Str::new(self.number(), tables.tag)) } else { Name::Numbered(self.number()) }
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Local {
-    name: Name,
+    key: Key,
     value: Value,
-    ty: Type,
-    /// Its first mention, until it is defined.
-    awaited_since: Option<u32>,
+    ty: RawType,
+    /// Its first mention, or [`DEFINED`].
+    awaited_since: u32,
 }
+
+/// No local is mentioned at the start of the input.
+const DEFINED: u32 = 0;
 
 /// A name that is free for a new value.
 #[derive(Clone, Copy)]
 pub(super) struct Claim {
-    name: Name,
-    ty: Type,
-    /// The slot that earlier mentions got, where the value must go.
-    pub held: Option<Value>,
+    key: Key,
+    ty: RawType,
+    /// The slot that earlier mentions got, or none.
+    held: Ref,
+}
+
+impl Claim {
+    /// Where the value must go, if it was mentioned earlier.
+    #[inline(always)]
+    pub(super) fn held(self, body: &FunctionMut<'_>) -> Option<Value> {
+        Some(Value::from_ref(self.held.some()?, body.view().tags()))
+    }
 }
 
 impl Locals {
@@ -40,8 +80,7 @@ impl Locals {
             returns: Type::VOID,
             counter: Counter::default(),
             all: Vec::new(),
-            by_number: Numbered::new(input_len),
-            by_name: Numbered::new(input_len),
+            places: [Numbered::new(input_len), Numbered::new(input_len)],
             awaited: 0,
         }
     }
@@ -53,38 +92,27 @@ impl Locals {
     }
 
     #[inline(always)]
-    fn find(&mut self, name: Name) -> Option<&mut Local> {
-        match name {
-            Name::Named(name) => {
-                let local = self.all.get_mut(self.by_name.get(name.id) as usize);
-                local.filter(|local| matches!(local.name, Name::Named(found) if found.id == name.id))
-            }
-            Name::Numbered(number) => {
-                let local = self.all.get_mut(self.by_number.get(number) as usize);
-                local.filter(|local| matches!(local.name, Name::Numbered(found) if found == number))
-            }
-        }
+    fn find(&mut self, key: Key) -> Option<&mut Local> {
+        let place = self.places[key.is_named() as usize].get(key.number());
+        self.all.get_mut(place as usize).filter(|local| local.key == key)
     }
 
     #[inline(always)]
-    pub(super) fn bind(&mut self, body: &mut FunctionMut<'_>, Claim { name, ty, held }: Claim, value: Value) {
-        if let Name::Named(name) = name {
+    pub(super) fn bind(&mut self, body: &mut FunctionMut<'_>, Claim { key, ty, held }: Claim, value: Value) {
+        if let Name::Named(name) = key.name(body) {
             body.set_unique_name(value, name);
         }
-        match held {
-            Some(_) => self.awaited -= 1,
-            None => self.add(Local { name, value, ty, awaited_since: None }),
+        if held.is_none() {
+            self.add(Local { key, value, ty, awaited_since: DEFINED });
+        } else {
+            self.awaited -= 1;
         }
     }
 
     #[inline(always)]
     fn add(&mut self, local: Local) {
-        let place = self.all.len() as u32;
-        match local.name {
-            Name::Named(name) => self.by_name.set(name.id, place),
-            Name::Numbered(number) => self.by_number.set(number, place),
-        }
-        self.awaited += usize::from(local.awaited_since.is_some());
+        self.places[local.key.is_named() as usize].set(local.key.number(), self.all.len() as u32);
+        self.awaited += usize::from(local.awaited_since != DEFINED);
         self.all.push(local);
     }
 }
@@ -102,7 +130,12 @@ impl Parser<'_> {
         self.locals.counter = Counter::default();
         self.locals.all.clear();
         for (name, (block, at)) in self.symbols.take_awaited_blocks(function) {
-            self.locals.add(Local { name, value: block.into(), ty: Type::LABEL, awaited_since: Some(at as u32) });
+            self.locals.add(Local {
+                key: Key::of(name),
+                value: block.into(),
+                ty: Type::LABEL.raw,
+                awaited_since: at as u32,
+            });
         }
         for (index, &(name, at)) in params.iter().enumerate() {
             let value = self.body().view().arg(index);
@@ -119,7 +152,8 @@ impl Parser<'_> {
         if self.locals.awaited == 0 {
             return Ok(());
         }
-        let undefined = self.locals.all.iter().filter_map(|local| Some((local.name, local.awaited_since?)));
+        let undefined = self.locals.all.iter().filter(|local| local.awaited_since != DEFINED);
+        let undefined = undefined.map(|local| (local.key.name(&self.module), local.awaited_since));
         let (name, at) = undefined.min_by_key(|&(name, _)| self.report_order(name)).expect("they were counted");
         Err(fault!(at as usize, "{} is never defined", self.show('%', name)))
     }
@@ -139,10 +173,11 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn local_named(&mut self, name: Name, ty: Type, at: usize) -> Parsed<Value> {
-        match self.locals.find(name) {
-            Some(local) if local.ty.raw == ty.raw => Ok(local.value),
-            Some(&mut Local { ty: found, .. }) => Err(self.wrong_type(name, found, ty, at)),
-            None => self.await_local(name, ty, at),
+        let key = Key::of(name);
+        match self.locals.find(key) {
+            Some(local) if local.ty == ty.raw => Ok(local.value),
+            Some(&mut Local { ty: found, .. }) => Err(self.wrong_type(key, found, ty.raw, at)),
+            None => self.await_local(key, ty, at),
         }
     }
 
@@ -152,45 +187,46 @@ impl Parser<'_> {
 
     #[cold]
     #[inline(never)]
-    fn wrong_type(&self, name: Name, found: Type, expected: Type, at: usize) -> Fault {
-        let show = |ty| self.module.show_type(ty);
+    fn wrong_type(&self, key: Key, found: RawType, expected: RawType, at: usize) -> Fault {
+        let name = key.name(&self.module);
+        let show = |ty: RawType| self.module.show_type(ty.tagged(self.module.tag));
         fault!(at, "{} has type {}, but is used as {}", self.show('%', name), show(found), show(expected))
     }
 
     #[inline(never)]
-    fn await_local(&mut self, name: Name, ty: Type, at: usize) -> Parsed<Value> {
+    fn await_local(&mut self, key: Key, ty: Type, at: usize) -> Parsed<Value> {
         self.check_value_type(ty, at)?;
         let mut body = self.body();
         check_room(&body, at)?;
         let value = if ty == Type::LABEL { body.reserve_block().into() } else { body.reserve_inst(ty).into() };
-        self.locals.add(Local { name, value, ty, awaited_since: Some(at as u32) });
+        self.locals.add(Local { key, value, ty: ty.raw, awaited_since: at as u32 });
         Ok(value)
     }
 
     /// Takes a name, or the next number, for a value that is about to be made.
     #[inline(always)]
     pub(super) fn claim_local(&mut self, name: Option<Name>, ty: Type, at: usize) -> Parsed<Claim> {
-        let name = match name {
-            Some(Name::Named(name)) if !name.is_empty() => Name::Named(name),
-            Some(Name::Numbered(number)) => Name::Numbered(self.locals.counter.take(Some(number), at)?),
-            _ => Name::Numbered(self.locals.counter.take(None, at)?),
+        let key = match name {
+            Some(Name::Named(name)) if !name.is_empty() => Key::of(Name::Named(name)),
+            Some(Name::Numbered(number)) => Key::of(Name::Numbered(self.locals.counter.take(Some(number), at)?)),
+            _ => Key::of(Name::Numbered(self.locals.counter.take(None, at)?)),
         };
-        let held = match self.locals.find(name) {
-            None => None,
-            Some(Local { awaited_since: None, .. }) => return Err(self.defined_twice(name, at)),
-            Some(&mut Local { ty: used, .. }) if used != ty => return Err(self.wrong_type(name, ty, used, at)),
+        let held = match self.locals.find(key) {
+            None => Ref::NONE,
+            Some(Local { awaited_since: DEFINED, .. }) => return Err(self.defined_twice(key, at)),
+            Some(&mut Local { ty: used, .. }) if used != ty.raw => return Err(self.wrong_type(key, ty.raw, used, at)),
             Some(local) => {
-                local.awaited_since = None;
-                Some(local.value)
+                local.awaited_since = DEFINED;
+                local.value.raw
             }
         };
-        Ok(Claim { name, ty, held })
+        Ok(Claim { key, ty: ty.raw, held })
     }
 
     #[cold]
     #[inline(never)]
-    fn defined_twice(&self, name: Name, at: usize) -> Fault {
-        fault!(at, "{} is defined twice", self.show('%', name))
+    fn defined_twice(&self, key: Key, at: usize) -> Fault {
+        fault!(at, "{} is defined twice", self.show('%', key.name(&self.module)))
     }
 
     /// Adds a block at the end of the function.
@@ -198,7 +234,7 @@ impl Parser<'_> {
         let claim = self.claim_local(name, Type::LABEL, at)?;
         let mut body = self.module.body_mut_in_any_state(self.locals.function.expect("a body is being read"));
         check_room(&body, at)?;
-        let block = claim.held.and_then(Value::as_block).unwrap_or_else(|| body.reserve_block());
+        let block = claim.held(&body).and_then(Value::as_block).unwrap_or_else(|| body.reserve_block());
         body.place_block(block, None);
         self.locals.bind(&mut body, claim, block.into());
         Ok(block)

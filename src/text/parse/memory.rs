@@ -93,8 +93,10 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn store(&mut self) -> Parsed<Op> {
         let manner = self.atomic_and_volatile();
-        self.typed_operands(2)?;
-        Ok(Op::Store(self.access(manner, self.draft.types[0])?))
+        let ty = self.typed_operand()?;
+        self.scan.expect(b',')?;
+        self.typed_operand()?;
+        Ok(Op::Store(self.access(manner, ty)?))
     }
 
     #[inline(always)]
