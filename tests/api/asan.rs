@@ -214,3 +214,19 @@ fn the_output_is_the_same_for_any_number_of_threads() {
     };
     assert!(on(1) == on(4));
 }
+
+#[test]
+fn a_copied_frame_is_the_same_as_a_built_one() {
+    let body = "%a = alloca [20 x i8]\n%b = alloca i32\ncall void @llvm.lifetime.start.p0(ptr %a)\n\
+                call void @use(ptr %a, ptr %b)\nstore i32 0, ptr %p\nret void";
+    let functions = (10..30).map(|number| format!("define void @f{number}(ptr %p) sanitize_address {{\n{body}\n}}\n"));
+    let (_, text) =
+        run(&format!("declare void @use(ptr, ptr)\n{}", functions.collect::<String>()), &Options::default());
+    let code = |name: &str| {
+        let lines = text.lines().skip_while(|line| !line.starts_with(&format!("define void @{name}("))).skip(1);
+        let is_own = |line: &str| line.contains(name) || line.contains("@___asan_gen_stack");
+        lines.take_while(|&line| line != "}").filter(|line| !is_own(line)).collect::<Vec<_>>()
+    };
+    assert!(code("f10").iter().any(|line| line.contains("@__asan_stack_malloc_1")));
+    assert_eq!(code("f10"), code("f29"));
+}
