@@ -19,7 +19,7 @@ use crate::{FUNCTIONS, INSTS, best, row};
 const COMPILED: usize = 300;
 
 /// One module for each function, all in one JIT.
-fn build_and_jit(effort: Effort) {
+fn build_and_jit(effort: Effort) -> Jit {
     let mut options = Options::default();
     options.effort = effort;
     let mut jit = Jit::with_options(options).expect("the host is supported");
@@ -29,6 +29,7 @@ fn build_and_jit(effort: Effort) {
         jit.add(module).expect("the module is valid");
         black_box(jit.function(format!("f{index}")).expect("it compiles"));
     }
+    jit
 }
 
 /// The function of [`micro::build_function`].
@@ -100,10 +101,12 @@ pub fn time_all() {
     row("cranelift-build", fresh * 1e9 / INSTS, "ns/inst");
     row("cranelift-build-reused", reused * 1e9 / INSTS, "ns/inst");
     row("cranelift-build+jit", best(7, cranelift_build_and_jit) * 1e6 / COMPILED as f64, "us/function");
+    // That never frees its code, so this is the row to set beside it. LLVM's side does, as the rows after it do.
+    row("build+jit-kept", best(7, || build_and_jit(Effort::default())) * 1e6 / COMPILED as f64, "us/function");
     for (name, effort) in
         [("build+jit", Effort::default()), ("build+jit-least", Effort::Least), ("build+jit-most", Effort::Most)]
     {
-        row(name, best(7, || build_and_jit(effort)) * 1e6 / COMPILED as f64, "us/function");
+        row(name, best(7, || drop(build_and_jit(effort))) * 1e6 / COMPILED as f64, "us/function");
     }
 }
 
