@@ -86,8 +86,19 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
     /// Gives back unused room, if there is enough to pay for the copy.
     pub(crate) fn shrink(&mut self) {
         if self.slots.capacity() > self.bound() + self.bound() / 16 {
-            self.slots = self.slots.clone();
+            self.slots = self.tight_copy();
         }
+    }
+
+    #[inline(never)]
+    fn tight_copy(&self) -> SlotMap<K, Linked<T>> {
+        if self.peak > 0 {
+            return self.slots.clone();
+        }
+        // Nothing was ever removed, so inserting gives the same keys. `clone` stalls the processor at each slot.
+        let mut copy = SlotMap::with_capacity_and_key(self.slots.len());
+        self.slots.values().for_each(|&linked| _ = copy.insert(linked));
+        copy
     }
 
     #[inline(always)]
