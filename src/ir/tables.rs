@@ -27,6 +27,8 @@ pub struct Tables {
     pub(super) data_layout: DataLayout,
     pub(super) layouts: LayoutCache,
     pub(super) strings: Interner<(), u8>,
+    /// Whether [`add_loose_name`](Self::add_loose_name) has been used.
+    pub(super) has_loose_names: bool,
     pub(super) types: TypeTable,
     pub(super) constants: ConstantTable,
     pub(super) attributes: AttrTable,
@@ -71,6 +73,7 @@ impl Tables {
             data_layout: DataLayout::default(),
             layouts: LayoutCache::default(),
             strings: Interner::default(),
+            has_loose_names: false,
             types: TypeTable::default(),
             constants: ConstantTable::default(),
             attributes: AttrTable::default(),
@@ -106,6 +109,21 @@ impl Tables {
         match bytes.as_ref() {
             [] => Str::EMPTY,
             bytes => Str::from_entry(self.strings.intern((), bytes), self.tag),
+        }
+    }
+
+    /// Stores bytes without interning them, so other handles may have the same. Only for a name within a body.
+    #[inline(always)]
+    pub(crate) fn add_loose_name(&mut self, bytes: &[u8]) -> Str {
+        self.has_loose_names = true;
+        Str::from_entry(self.strings.add((), bytes), self.tag)
+    }
+
+    /// What [`intern`](Self::intern) gives for the bytes of a name that may be loose.
+    pub(super) fn intern_name(&mut self, name: Str) -> Str {
+        match name.entry(self.tag).filter(|entry| self.strings.unfrozen().contains(entry)) {
+            Some(entry) => Str::from_entry(self.strings.make_findable(entry), self.tag),
+            None => self.intern(SmallVec::<[u8; 96]>::from_slice(self.bytes(name))),
         }
     }
 

@@ -121,8 +121,8 @@ pub(super) fn misfits<'m>(
     })
 }
 
-/// The list without its [`misfits`].
-pub(super) fn without_misfits(tables: &mut Tables, list: AttrList, result: Type, params: &[Type]) -> AttrList {
+/// The list without its [`misfits`]. The bitcode reader does this for a call with variadic arguments.
+pub(crate) fn without_misfits(tables: &mut Tables, list: AttrList, result: Type, params: &[Type]) -> AttrList {
     let misfits: Vec<_> = misfits(tables, list, result, params).collect();
     misfits.into_iter().fold(list, |list, (place, kind)| tables.without_attr(list, place, kind))
 }

@@ -6,8 +6,8 @@ use super::attributes::{self, function_string, mentions, set_function_string};
 use super::{Source, loaded_functions, metadata, objc};
 use crate::ir::storage::HashMap;
 use crate::ir::{
-    AttachmentKind, Attachments, AttrKind, AttrPlace, AttrSet, CallInfo, CallSite, Function, FunctionMut, Inst,
-    InstRef, Module, Op, Tables, Type,
+    AttachmentKind, AttrKind, AttrPlace, AttrSet, CallInfo, CallSite, Function, FunctionMut, Inst, InstRef, Module, Op,
+    Tables, Type,
 };
 
 const UNSAFE_ATOMICS: &str = "amdgpu-unsafe-fp-atomics";
@@ -24,7 +24,6 @@ bitflags::bitflags! {
         const UNSAFE_ATOMICS = 1 << 4;
         /// Attributes that do not suit their type, and an `attachedcall` bundle without an operand.
         const FAULTY_CALLS = 1 << 5;
-        const FAULTY_WEIGHTS = 1 << 6;
     }
 }
 
@@ -40,39 +39,27 @@ impl Concerns {
         if source == Source::Bitcode {
             concerns.set(Self::OLD_STRINGS, attributes::may_have_old_strings(tables));
             let mut sites = (0..tables.call_site_bound() as u32).map(|id| CallSite { id, tag: tables.tag });
-            concerns.set(Self::FAULTY_CALLS, sites.any(|site| may_be_faulty(tables, site)));
-            concerns.set(Self::FAULTY_WEIGHTS, mentions(tables, &[metadata::BRANCH_WEIGHTS]));
+            concerns.set(Self::FAULTY_CALLS, sites.any(|site| is_faulty(tables, site)));
         }
         concerns
     }
 }
 
-/// Whether a call at this site could be faulty. For variadic arguments, only the call itself can tell.
-fn may_be_faulty(tables: &Tables, site: CallSite) -> bool {
+/// Whether the calls at this site are faulty. A site does not tell the types of variadic arguments, so the reader
+/// has seen to those.
+fn is_faulty(tables: &Tables, site: CallSite) -> bool {
     let info = tables.call_info(site);
     let signature = tables.signature(info.ty);
-    let mut variadic =
-        tables.attr_sets(info.attributes).filter(|set| set.0 >= AttrPlace::Param(signature.params.len()));
-    variadic.any(|(_, set)| tables.attributes(set).any(|attribute| attribute != AttrKind::NoUndef.into()))
-        || attributes::misfits(tables, info.attributes, signature.result, signature.params).next().is_some()
+    attributes::misfits(tables, info.attributes, signature.result, signature.params).next().is_some()
         || info.bundles.iter().any(|&bundle| objc::is_empty_attached_call(tables, bundle))
 }
 
 /// Upgrades every body of a module that is all loaded.
 pub(super) fn upgrade_all(module: &mut Module, source: Source) {
     let mut sweep = Sweep::new(Concerns::of(module, source));
-    if sweep.concerns.is_empty() {
-        return;
+    if !sweep.concerns.is_empty() {
+        loaded_functions(module).into_iter().for_each(|function| sweep.function(module, function));
     }
-    let mut functions = loaded_functions(module);
-    // Most optimised modules have branch weights, but in few of their functions.
-    if Concerns::FAULTY_WEIGHTS.contains(sweep.concerns) {
-        let lists = (0..module.attachments_bound() as u32).map(|id| Attachments::new(id, module.tag));
-        let weighted: Vec<_> = lists.map(|list| module.find_attachment(list, AttachmentKind::PROF).is_some()).collect();
-        functions
-            .retain(|&function| module.body_mut(function).attachment_ids().iter().any(|&id| weighted[id as usize]));
-    }
-    functions.into_iter().for_each(|function| sweep.function(module, function));
 }
 
 /// Replaces the old string attributes of calls.
@@ -90,13 +77,13 @@ pub(super) fn upgrade_one(module: &mut Module, function: Function) {
 
 struct Sweep {
     concerns: Concerns,
-    /// The answers of [`may_be_faulty`].
-    doubtful_sites: HashMap<CallSite, bool>,
+    /// The answers of [`is_faulty`].
+    faulty_sites: HashMap<CallSite, bool>,
 }
 
 impl Sweep {
     fn new(concerns: Concerns) -> Self {
-        Self { concerns, doubtful_sites: HashMap::default() }
+        Self { concerns, faulty_sites: HashMap::default() }
     }
 
     fn function(&mut self, module: &mut Module, function: Function) {
@@ -130,11 +117,10 @@ impl Sweep {
             check(Concerns::STRAY_STRICT_FP, &mut || has_stray_strict_fp(inst));
             check(Concerns::ARC_MARKER, &mut || objc::old_marker_at(tables, inst.operand(0)).is_some());
             check(Concerns::FAULTY_CALLS, &mut || {
-                *self.doubtful_sites.entry(site).or_insert_with(|| may_be_faulty(tables, site))
+                *self.faulty_sites.entry(site).or_insert_with(|| is_faulty(tables, site))
             });
         }
         check(Concerns::UNSAFE_ATOMICS, &mut || matches!(op, Op::AtomicRmw(op, _) if op.is_float()));
-        check(Concerns::FAULTY_WEIGHTS, &mut || metadata::has_faulty_weights(inst));
         check(Concerns::OLD_TBAA, &mut || {
             inst.attachment(AttachmentKind::TBAA).is_some_and(|tag| metadata::is_old_tbaa(tables, tag))
         });
@@ -157,9 +143,6 @@ fn upgrade(body: &mut FunctionMut<'_>, inst: Inst, found: Concerns) {
     if found.contains(Concerns::OLD_TBAA) {
         let tag = body.view().inst(inst).attachment(AttachmentKind::TBAA).map(|tag| metadata::tbaa_tag(body, tag));
         body.set_attachment(inst, AttachmentKind::TBAA, tag);
-    }
-    if found.contains(Concerns::FAULTY_WEIGHTS) {
-        body.set_attachment(inst, AttachmentKind::PROF, None);
     }
     if found.contains(Concerns::UNSAFE_ATOMICS) {
         for promise in

@@ -6,7 +6,7 @@ use crate::ir::{
     Tables, Type,
 };
 
-pub(super) const BRANCH_WEIGHTS: &str = "branch_weights";
+const BRANCH_WEIGHTS: &str = "branch_weights";
 
 /// Attaches an empty node, which says all by its name.
 pub(super) fn mark(body: &mut FunctionMut<'_>, inst: Inst, name: &str) {
@@ -37,9 +37,8 @@ pub(super) fn tbaa_tag(tables: &mut Tables, old: Node) -> Node {
     }
 }
 
-/// Whether it has branch weights, but not one for each way that it can go.
-#[inline]
-pub(super) fn has_faulty_weights(inst: InstRef<'_>) -> bool {
+/// Whether it has branch weights, but not one for each way that it can go. The bitcode reader drops those.
+pub(crate) fn has_faulty_weights(inst: InstRef<'_>) -> bool {
     let tables = inst.function().tables();
     let ways = match inst.op() {
         Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => inst.operands().filter_map(|to| to.as_block()).count(),

@@ -12,9 +12,10 @@ mod metadata;
 mod nvvm;
 mod objc;
 
-pub(crate) use attributes::OldAttribute;
+pub(crate) use attributes::{OldAttribute, without_misfits};
 use intrinsics::Plan;
 pub(crate) use layout::data_layout;
+pub(crate) use metadata::has_faulty_weights;
 
 use crate::ir::{BodyState, DataLayout, Error, Function, Global, Module};
 

@@ -276,3 +276,25 @@ fn a_faulty_body_is_found_when_it_is_loaded_and_stays_unloaded() {
         assert_eq!(module.body_state(function), BodyState::Unloaded);
     }
 }
+
+/// The reader interns only some names, and others drop out of its cache.
+#[test]
+fn the_names_that_were_read_are_taken() {
+    let name = |index: usize| format!("{}{index}.", "v".repeat(1 + index % 30));
+    let define = |function: usize| {
+        let insts: String =
+            (function * 50..function * 50 + 200).map(|at| format!("%{} = alloca i8\n", name(at))).collect();
+        format!("define void @f{function}() {{\n{insts}ret void\n}}\n")
+    };
+    let original = irena::text::parse((0..4).map(define).collect::<String>(), "names").unwrap();
+    let mut module = read(&irena::bitcode::write(&original).unwrap(), "names").unwrap();
+    assert_eq!(module.to_string(), original.to_string());
+    for function in 0..4 {
+        let mut body = module.body_mut(module.find_function(format!("f{function}")).unwrap());
+        let entry = body.view().entry().unwrap();
+        for (suffix, at) in (1..).zip(function * 50..function * 50 + 200) {
+            body.set_name(entry, name(at));
+            assert_eq!(body.view().name(entry), format!("{}{suffix}", name(at)).as_bytes());
+        }
+    }
+}

@@ -47,6 +47,7 @@ pub fn read(input: &[u8], name: &str) -> Result<Module, ReadError> {
     let file = File::open(input, name)?;
     let (mut module, mut ids) = (Module::new(name), Numbering::default());
     ids.metadata.batch = Some(NodeBatch::default());
+    ids.scratch.names.strings.start_cache(input.len());
     file.read(input, &mut module, &mut ids, |reader| {
         for function in reader.read_module(&file, input)? {
             reader.read_body(function)?;

@@ -393,11 +393,6 @@ impl FunctionMut<'_> {
         self.body.insts[inst.raw].location = self.check_optional_node(location);
     }
 
-    /// The `Attachments::id` of every instruction that has some, among zeros and in no order.
-    pub(crate) fn attachment_ids(&self) -> &[u32] {
-        self.body.side.as_ref().map_or(&[], |side| side.attachments.cells())
-    }
-
     /// Replaces all of an instruction's metadata but the location.
     #[inline]
     #[track_caller]

@@ -135,6 +135,10 @@ impl FunctionMut<'_> {
         }
         let names = &mut self.body.side_mut().names;
         names.remove(value.raw);
+        if self.tables.has_loose_names && !wanted.is_empty() && names.taken().is_none() {
+            // From here on, names are told apart by their handles.
+            names.remap(|id| self.tables.intern_name(Str::new(id, self.tables.tag)).id);
+        }
         let mut name = self.tables.intern(wanted);
         while !name.is_empty()
             && let Some(suffix) = names.suffix_for(name.id)

@@ -10,6 +10,7 @@ use crate::bitcode::read::types::Origin;
 use crate::bitcode::read::values::Operand;
 use crate::bitcode::read::{known, numbered};
 use crate::ir::{BundleShape, CallInfo, CallSite, CallingConvention, Error, Flags, Op, TailCall, Type, ensure};
+use crate::upgrade;
 
 /// The bundles of the next call.
 #[derive(Default)]
@@ -137,6 +138,11 @@ impl BodyReader<'_> {
         let mut attributes = self.ids.attributes.list(head.attributes)?.completed(&mut self.body, pointee)?;
         if types.has_typed_pointers {
             attributes = add_element_types(&mut self.body, attributes, callee.value, count, pointee)?;
+        }
+        if count > fixed {
+            let result = self.body.signature(ty).result;
+            attributes =
+                upgrade::without_misfits(&mut self.body, attributes, result, &self.ids.scratch.list.types[1..]);
         }
         let convention = known("calling convention", head.convention, CallingConvention::from_code)?;
         let scratch = &mut self.ids.scratch;

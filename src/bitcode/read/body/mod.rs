@@ -1,16 +1,17 @@
 //! A function's block.
 
+mod attachments;
 mod calls;
 mod debug;
 mod expansion;
 mod instructions;
 mod memory;
+mod names;
 mod older_calls;
 mod operands;
-mod side_blocks;
 mod terminators;
 
-pub use side_blocks::RecentAttachments;
+pub use attachments::RecentAttachments;
 
 use super::stream::{Entry, Extent, Record, Stream, Words, unknown_block, unknown_record};
 use super::types::Origin;
@@ -55,7 +56,7 @@ pub struct Scratch {
     list: operands::List,
     bundles: calls::Bundles,
     expansion: expansion::Expansion,
-    names: side_blocks::Names,
+    pub names: names::Names,
 }
 
 impl Scratch {
@@ -70,7 +71,7 @@ impl Scratch {
         list.clear();
         bundles.clear();
         expansion.clear();
-        names.next_function();
+        names.strings.next_function();
         (self.first_local, self.value_bound) = (first_local, value_bound);
     }
 }

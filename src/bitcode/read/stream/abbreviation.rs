@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::bits::{Bits, Overlong};
+use super::text::{ShortText, Text};
 use crate::bitcode::codes::{CHAR6, encoding};
 use crate::ir::{Error, ensure, invalid};
 
@@ -73,33 +74,62 @@ impl Scalar {
 }
 
 impl Scalar {
-    /// Whether [`read_characters`](Self::read_characters) can read an array of it.
+    /// Whether [`read_text`](Self::read_text) can read an array of it.
     #[inline(always)]
     pub fn is_character(&self) -> bool {
-        matches!(self.form, Form::Fixed | Form::Char6) && (6..=8).contains(&self.width)
+        matches!((self.form, self.width), (Form::Char6, _) | (Form::Fixed, 7 | 8))
     }
 
-    /// Reads eight elements for each group, whether or not the array has that many. Short names then take no branch.
+    /// Reads an array of one or more characters. It may look beyond them, so that short names take no branch.
     #[inline(always)]
-    pub fn read_characters(&self, mut bits: Bits<'_>, groups: &mut [[u8; 8]]) {
-        let width = self.width;
-        for group in groups {
-            let halves = bits.fixed(4 * width) | bits.fixed(4 * width) << 32;
-            let quarters = halves & spread(2 * width, 32) | (halves >> (2 * width) & spread(2 * width, 32)) << 16;
-            let mut bytes = quarters & spread(width, 16) | (quarters >> width & spread(width, 16)) << 8;
-            if self.form == Form::Char6 {
-                let character = |shift: u64| u64::from(CHAR6[(bytes >> shift) as usize % 64]) << shift;
-                bytes = (0..8).fold(0, |word, byte| word | character(8 * byte));
-            }
-            *group = bytes.to_le_bytes();
+    pub fn read_text(&self, mut bits: Bits<'_>, len: usize, buffer: &mut Vec<u8>) -> Text {
+        if len <= ShortText::MOST {
+            let (first, second) = (self.eight_characters(&mut bits), self.eight_characters(&mut bits));
+            let third = if len > 16 { self.eight_characters(&mut bits) } else { 0 };
+            return Text::Short(ShortText::from_words([first, second, third], len));
+        }
+        let end = buffer.len() + len;
+        while buffer.len() < end {
+            buffer.extend_from_slice(&self.eight_characters(&mut bits).to_le_bytes());
+        }
+        buffer.truncate(end);
+        Text::Other
+    }
+
+    #[inline(always)]
+    fn eight_characters(&self, bits: &mut Bits<'_>) -> u64 {
+        if self.form == Form::Char6 {
+            decode_char6(widen::<6>(bits))
+        } else if self.width == 7 {
+            widen::<7>(bits)
+        } else {
+            bits.fixed(32) | bits.fixed(32) << 32
         }
     }
+}
+
+/// Reads eight numbers of up to seven bits, each into a byte.
+#[inline(always)]
+fn widen<const WIDTH: u32>(bits: &mut Bits<'_>) -> u64 {
+    let split =
+        |word: u64, width, lane| word & spread(width, lane) | (word >> width & spread(width, lane)) << (lane / 2);
+    let word = bits.peek();
+    bits.position += u64::from(8 * WIDTH);
+    split(split(split(word, 4 * WIDTH, 64), 2 * WIDTH, 32), WIDTH, 16)
+}
+
+/// [`CHAR6`] of each byte: each run of that table lies at its own distance from its characters.
+#[inline(always)]
+fn decode_char6(codes: u64) -> u64 {
+    const ONES: u64 = spread(1, 8);
+    let from = |first: u64| (codes + (0x80 - first) * ONES) >> 7 & ONES;
+    codes + u64::from(b'a') * ONES + from(63) * 48 - from(26) * 58 - from(52) * 43 - from(62) * 12
 }
 
 /// A mask of the low `width` bits of each lane of a word.
 #[inline(always)]
 const fn spread(width: u32, lane: u32) -> u64 {
-    ((1 << width) - 1) * (u64::MAX / ((1 << lane) - 1))
+    ((1 << width) - 1) * (u64::MAX / (u64::MAX >> (64 - lane)))
 }
 
 /// Abbreviations in the order of their definition.
@@ -178,4 +208,27 @@ fn read_operand(bits: &mut Bits<'_>) -> Result<Operand, Error> {
         _ => form,
     };
     Ok(Operand::Scalar(Scalar::new(form, width as u32)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn characters_read_eight_at_a_time_are_those_read_one_by_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let bytes: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(2000).collect();
+        for (form, width) in [(Form::Char6, 6), (Form::Fixed, 7), (Form::Fixed, 8)] {
+            for (len, position) in (1..50).cycle().zip(0..1000) {
+                let (scalar, bits) = (Scalar::new(form, width), Bits { bytes: &bytes, position });
+                let (mut numbers, mut buffer) = (vec![0; len], Vec::new());
+                assert!(scalar.read_all(bits, &mut numbers).is_ok());
+                let expected: Vec<u8> = numbers.iter().map(|&number| number as u8).collect();
+                match scalar.read_text(bits, len, &mut buffer) {
+                    Text::Short(text) => assert!(text.bytes() == expected && ShortText::new(&expected) == Some(text)),
+                    Text::Other => assert!(buffer == expected && ShortText::new(&expected).is_none()),
+                }
+            }
+        }
+    }
 }

@@ -5,6 +5,7 @@
 mod abbreviation;
 mod bits;
 mod record;
+mod text;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ pub use bits::Bits;
 use bits::Overlong;
 pub use record::{Record, Words};
 use smallvec::SmallVec;
+pub use text::{ShortText, Text};
 
 use crate::bitcode::codes::{block, block_info, entry};
 use crate::ir::{Error, ensure, invalid};
@@ -168,25 +170,30 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// As [`next_record`](Self::next_record), where records are a number and then a text: see [`Record::append_text`].
+    /// As [`next_record`](Self::next_record), where records are a number and then a text.
     #[inline(always)]
-    pub fn next_name(&mut self, record: &mut Record) -> Result<Option<(u32, u64)>, Error> {
+    pub fn next_name(&mut self, record: &mut Record, buffer: &mut Vec<u8>) -> Result<Option<(u32, u64, Text)>, Error> {
         let (mut bits, extent) = (self.bits, self.scope.extent);
         let id = bits.fixed(extent.entry_width) as u32;
         if let Some(([code, number], Tail::Array(element))) = self.abbreviation(id)
             && element.is_character()
             && let (Ok(code @ ..0x100), Ok(number), Ok(len)) =
                 (code.read(&mut bits), number.read(&mut bits), bits.vbr6())
-            && let Ok(len) = self.believable(len, &bits, element.width)
+            && let Ok(len @ 1..) = self.believable(len, &bits, element.width)
         {
-            element.read_characters(bits, record.text_places(len));
+            let text = element.read_text(bits, len, buffer);
             let end = bits.position + len as u64 * u64::from(element.width);
             self.place = Place { block: extent.id, bit: std::mem::replace(&mut self.bits.position, end) };
-            return Ok(Some((code as u32, number)));
+            return Ok(Some((code as u32, number, text)));
         }
         let Some(code) = self.next_record(record)? else { return Ok(None) };
-        record.narrow(1)?;
-        Ok(Some((code, record.words().next()?)))
+        let mut words = record.words();
+        let (number, text) = (words.next()?, words.text()?);
+        let short = ShortText::new(&text);
+        if short.is_none() {
+            buffer.extend(text);
+        }
+        Ok(Some((code, number, short.map_or(Text::Other, Text::Short))))
     }
 
     /// Reads a block of records, and hands each to `read`, which must take all of its operands.

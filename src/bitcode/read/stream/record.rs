@@ -10,9 +10,6 @@ pub struct Record {
     /// Never shortened, so that filling it checks no capacity.
     words: Vec<u64>,
     len: usize,
-    /// Never shortened either, and with room for whole words behind the text.
-    text: Vec<u8>,
-    text_len: usize,
     /// Where the stream's bytes have the blob, until someone takes it.
     pub blob: Range<usize>,
 }
@@ -31,37 +28,6 @@ impl Record {
     #[cold]
     fn grow(&mut self) {
         self.words.resize(self.len.max(128), 0);
-    }
-
-    /// The places of this many characters, eight at a time. There are always two groups or more.
-    #[inline(always)]
-    pub(super) fn text_places(&mut self, count: usize) -> &mut [[u8; 8]] {
-        let room = count.max(16).next_multiple_of(8);
-        if self.text.len() < room {
-            self.text.resize(room.max(256), 0);
-        }
-        self.text_len = count;
-        self.text[..room].as_chunks_mut().0
-    }
-
-    /// Moves the operands from `start` on to the text.
-    #[cold]
-    pub(super) fn narrow(&mut self, start: usize) -> Result<(), Error> {
-        let mut words = Words(&self.words[..self.len]);
-        words.run(start as u64)?;
-        (self.len, self.text_len) = (start, words.text_in(&mut self.text)?.len());
-        Ok(())
-    }
-
-    /// Appends the characters of a record that was read as a number and a text.
-    #[inline(always)]
-    pub fn append_text(&self, all: &mut Vec<u8>) {
-        let end = all.len() + self.text_len;
-        match self.text.first_chunk::<16>().filter(|_| self.text_len <= 16) {
-            Some(short) => all.extend_from_slice(short),
-            None => all.extend_from_slice(&self.text[..self.text_len]),
-        }
-        all.truncate(end);
     }
 
     #[inline(always)]

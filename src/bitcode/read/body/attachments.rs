@@ -1,29 +1,12 @@
-//! The blocks that follow a function's instructions: names and attachments.
+//! The block that attaches metadata to a function and its instructions.
 
 use smallvec::SmallVec;
 
-use crate::bitcode::codes::{sole, value_name};
+use crate::bitcode::codes::sole;
 use crate::bitcode::read::stream::{Extent, unknown_record};
 use crate::bitcode::read::{Numbering, Reader, numbered};
-use crate::ir::storage::Column;
-use crate::ir::{Attachment, AttachmentKind, Attachments, Error, Function, Tables, Value, ensure};
-
-/// Tells a name that comes twice in a function, without a set for each function.
-#[derive(Default)]
-pub struct Names {
-    /// By `Str::id`: the last function that had the name.
-    last_use: Column<u32>,
-    function: u32,
-    /// The values that a block names, each with where its name ends in `text`.
-    named: Vec<(Value, usize)>,
-    text: Vec<u8>,
-}
-
-impl Names {
-    pub fn next_function(&mut self) {
-        self.function = self.function.wrapping_add(1);
-    }
-}
+use crate::ir::{Attachment, AttachmentKind, Attachments, Error, Function, Tables, ensure};
+use crate::upgrade;
 
 /// The lists that recent records with one attachment came to, by the low bits of the node's index.
 pub struct RecentAttachments([Option<(Attachment, Attachments)>; 256]);
@@ -45,41 +28,6 @@ impl RecentAttachments {
 }
 
 impl Reader<'_> {
-    #[inline(never)]
-    pub(super) fn read_names(&mut self, extent: Extent, function: Function) -> Result<(), Error> {
-        let (mut body, values, scratch) = (self.module.body_mut(function), &self.ids.values, &mut self.ids.scratch);
-        let mut may_clash = scratch.expansion.has_given_names();
-        let Names { last_use, function, named, text } = &mut scratch.names;
-        named.clear();
-        text.clear();
-        body.reserve_names();
-        self.stream.enter(extent);
-        while let Some((code, id)) = self.stream.next_name(&mut self.record)? {
-            let value: Value = match code {
-                value_name::VALUE => values.operand(id)?.value,
-                value_name::BLOCK => (*numbered(&scratch.blocks, id, "block")?).into(),
-                _ => return Err(unknown_record(code)),
-            };
-            ensure!(value.is_local(), "value {id} cannot be named by a function");
-            self.record.append_text(text);
-            named.push((value, text.len()));
-        }
-        // In a loop of its own, one search can begin while the last still waits for memory.
-        let mut start = 0;
-        for &(value, end) in named.iter() {
-            let text = &text[std::mem::replace(&mut start, end)..end];
-            let name = body.intern(text);
-            may_clash |= last_use.get(name.id as usize) == *function;
-            if may_clash {
-                body.set_name(value, text);
-            } else {
-                body.set_unique_name(value, name);
-            }
-            last_use.set(name.id as usize, *function);
-        }
-        Ok(())
-    }
-
     /// A record is pairs of a kind and a node, after the number of an instruction unless they are the function's.
     #[inline(never)]
     pub(super) fn read_attachments(&mut self, extent: Extent, function: Function) -> Result<(), Error> {
@@ -97,21 +45,27 @@ impl Reader<'_> {
                 continue;
             }
             let inst = *numbered(&ids.scratch.insts, words.next()?, "instruction")?;
-            let list = match words.pairs()? {
-                &[only] => self.recent_attachments.list_of(inst_attachment(only, ids, &body)?, &mut body),
+            let (list, has_profile) = match words.pairs()? {
+                &[only] => {
+                    let only = inst_attachment(only, ids, &body)?;
+                    (self.recent_attachments.list_of(only, &mut body), only.kind == AttachmentKind::PROF)
+                }
                 pairs => {
                     let all = pairs.iter().map(|&pair| inst_attachment(pair, ids, &body));
                     let all = all.collect::<Result<SmallVec<[Attachment; 8]>, _>>()?;
                     let list = body.attachment_list(&all);
                     let all_differ = body.attachments(list).array_windows().all(|[a, b]| a.kind != b.kind);
                     ensure!(all_differ, "an instruction has two attachments of one kind");
-                    list
+                    (list, body.find_attachment(list, AttachmentKind::PROF).is_some())
                 }
             };
             if !std::mem::replace(&mut has_room, true) {
                 body.reserve_attachments(0);
             }
             body.set_attachments(inst, list);
+            if has_profile && upgrade::has_faulty_weights(body.view().inst(inst)) {
+                body.set_attachment(inst, AttachmentKind::PROF, None);
+            }
         }
         Ok(())
     }
