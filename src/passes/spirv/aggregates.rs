@@ -1,7 +1,13 @@
 //! Replacing aggregates in signatures by `i32`, for a back end that restores them from a table.
 
+use bumpalo::Bump;
+use bumpalo::collections::CollectIn;
+
 use crate::ir::{FunctionMut, InstRef, Metadata, Node, Op, Tables};
-use crate::{Function, Inst, Module, Type, Value};
+use crate::{Function, Inst, Module, Type};
+
+/// A list that lasts for the work on one function or call.
+type Scratch<'b, T> = bumpalo::collections::Vec<'b, T>;
 
 /// What had its type changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,12 +57,20 @@ pub fn replace_aggregates(module: &mut Module) -> Vec<Retyped> {
         }
     }
 
-    let mut table: Vec<Retyped> =
-        indirect.into_iter().map(|(function, call)| retype_indirect(module, function, call)).collect();
-    table.extend(functions.into_iter().map(|function| retype_function(module, function)));
+    let (mut table, mut bump) = (Vec::new(), Bump::new());
+    let calls = indirect.into_iter().map(|(function, call)| Site::Call(function, call));
+    for site in calls.chain(functions.into_iter().map(Site::Function)) {
+        let original = match site {
+            Site::Call(function, call) => retype_indirect(module, &bump, function, call),
+            Site::Function(function) => retype_function(module, &bump, function),
+        };
+        table.push(Retyped { site, original });
+        bump.reset();
+    }
     for (function, call, callee) in direct {
         let ty = module.global(callee).value_type;
-        set_call_type(&mut module.body_mut(function), call, ty);
+        set_call_type(&mut module.body_mut(function), &bump, call, ty);
+        bump.reset();
     }
     table
 }
@@ -74,18 +88,19 @@ fn replaced(ty: Type) -> Type {
     if ty.is_aggregate() { Type::I32 } else { ty }
 }
 
-fn without_aggregates(tables: &mut Tables, ty: Type) -> Type {
+fn without_aggregates(tables: &mut Tables, bump: &Bump, ty: Type) -> Type {
     let signature = tables.signature(ty);
     let (result, variadic) = (replaced(signature.result), signature.variadic);
-    let params: Vec<Type> = signature.params.iter().copied().map(replaced).collect();
+    let params: Scratch<'_, Type> = signature.params.iter().copied().map(replaced).collect_in(bump);
     tables.try_function_type(&params, result, variadic).expect("i32 can be passed and returned")
 }
 
 /// The name, then a position (-1 for the result) and a zero of the original type for each aggregate.
-fn record(tables: &mut Tables, name: &[u8], original: Type) -> Node {
+fn record(tables: &mut Tables, bump: &Bump, name: &[u8], original: Type) -> Node {
     let signature = tables.signature(original);
-    let types: Vec<Type> = [signature.result].into_iter().chain(signature.params.iter().copied()).collect();
-    let mut fields = vec![tables.md_string(name)];
+    let types: Scratch<'_, Type> =
+        [signature.result].into_iter().chain(signature.params.iter().copied()).collect_in(bump);
+    let mut fields = bumpalo::vec![in bump; tables.md_string(name)];
     for (position, ty) in (-1..).zip(types).filter(|(_, ty)| ty.is_aggregate()) {
         let pair = [tables.const_int(Type::I32, position), tables.const_zero(ty)].map(Metadata::from);
         fields.push(tables.md_tuple(&pair).into());
@@ -93,37 +108,39 @@ fn record(tables: &mut Tables, name: &[u8], original: Type) -> Node {
     tables.md_tuple(&fields)
 }
 
-fn set_call_type(body: &mut FunctionMut<'_>, call: Inst, ty: Type) {
+fn set_call_type(body: &mut FunctionMut<'_>, bump: &Bump, call: Inst, ty: Type) {
     let old = body.view().inst(call);
-    let (op, flags, operands) = (old.op(), old.flags(), old.operands().collect::<Vec<Value>>());
+    let (op, flags, operands) = (old.op(), old.flags(), bump.alloc_slice_fill_iter(old.operands()));
     let site = body.changed_call_site(op.call_site().expect("it is a call"), |_, info| info.ty = ty);
-    body.rewrite_unchecked(call, op.with_call_site(site), flags, body.signature(ty).result, &operands);
+    body.rewrite_unchecked(call, op.with_call_site(site), flags, body.signature(ty).result, operands);
 }
 
-fn retype_indirect(module: &mut Module, function: Function, call: Inst) -> Retyped {
+/// Returns the original type.
+fn retype_indirect(module: &mut Module, bump: &Bump, function: Function, call: Inst) -> Type {
     let mut body = module.body_mut(function);
     let (view, old) = (body.view(), body.view().inst(call));
-    let args: Vec<Type> = old.args().map(|arg| view.type_of(arg)).collect();
+    let args = bump.alloc_slice_fill_iter(old.args().map(|arg| view.type_of(arg)));
     let (result, variadic) = (old.ty(), old.call_info().is_some_and(|info| view.signature(info.ty).variadic));
     let name = match old.name() {
         b"" => [b"spv.mutated_callsite.", view.name(function)].concat(),
         own => [b"spv.named_mutated_callsite.", view.name(function), b".", own].concat(),
     };
-    let original = body.try_function_type(&args, result, variadic).expect("the call has arguments of these types");
-    let ty = without_aggregates(&mut body, original);
+    let original = body.try_function_type(args, result, variadic).expect("the call has arguments of these types");
+    let ty = without_aggregates(&mut body, bump, original);
     // The back end finds the call by its name, so it gets one even if it has no result.
     body.retype_unchecked(call, Type::I32);
     body.set_name(call, name);
-    set_call_type(&mut body, call, ty);
-    let name = body.view().name(call).to_vec();
-    let node = record(module, &name, original);
+    set_call_type(&mut body, bump, call, ty);
+    let name = bump.alloc_slice_copy(body.view().name(call));
+    let node = record(module, bump, name, original);
     module.named_metadata_mut("spv.mutated_callsites").push(node);
-    Retyped { site: Site::Call(function, call), original }
+    original
 }
 
-fn retype_function(module: &mut Module, function: Function) -> Retyped {
-    let (original, name) = (module.global(function).value_type, module.global_name(function).to_vec());
-    module.global_mut(function).value_type = without_aggregates(module, original);
+/// Returns the original type.
+fn retype_function(module: &mut Module, bump: &Bump, function: Function) -> Type {
+    let (original, name) = (module.global(function).value_type, bump.alloc_slice_copy(module.global_name(function)));
+    module.global_mut(function).value_type = without_aggregates(module, bump, original);
     module.move_global(function, None);
     if !module.is_declaration(function) {
         let mut body = module.body_mut(function);
@@ -132,7 +149,7 @@ fn retype_function(module: &mut Module, function: Function) -> Retyped {
             body.retype_unchecked(arg, replaced(body.type_of(arg)));
         }
     }
-    let node = record(module, &name, original);
+    let node = record(module, bump, name, original);
     module.named_metadata_mut("spv.cloned_funcs").push(node);
-    Retyped { site: Site::Function(function), original }
+    original
 }
