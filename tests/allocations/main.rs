@@ -9,3 +9,4 @@ mod build;
 mod ir;
 #[cfg(feature = "jit")]
 mod jit;
+mod recorded;
