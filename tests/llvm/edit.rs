@@ -130,7 +130,8 @@ fn every_function_of_sqlite_is_cloned() {
     let mut module = read("ir/sqlite-O2-g.ll");
     let originals: Vec<_> = module.bodies().map(|body| body.id()).collect();
     for &function in &originals {
-        module.clone_function(function, module.global_name(function).to_vec());
+        let name = module.global_name(function).escape_ascii().to_string();
+        module.clone_function(function, name);
     }
     assert_eq!(module.bodies().count(), 2 * originals.len());
     assert_llvm_accepts(irena::bitcode::write(&module).unwrap());
