@@ -53,21 +53,28 @@ impl Entry {
 }
 
 impl Key<'_> {
-    /// One multiplication a type. The keys are few, and small numbers that the input cannot choose freely.
+    /// The first two types and the last tell nearly all instances of an intrinsic apart, and need no loop.
     #[inline(always)]
     fn hash(self) -> u64 {
-        let mix = |state: u64, word: u32| (state.rotate_left(26) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mixed = self.2.iter().fold(mix(self.1 as u64, self.0.0.into()), |state, ty| mix(state, ty.raw.0));
+        let word = |ty: Option<&Type>| ty.map_or(0, |ty| u64::from(ty.raw.0));
+        let types = word(self.2.first()) << 32 ^ word(self.2.get(1)) << 19 ^ word(self.2.last());
+        let mixed = (types ^ u64::from(self.0.0) << 10 ^ self.1 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         mixed ^ mixed >> 32
     }
 }
 
 impl DeclarationCache {
     #[inline(always)]
-    fn get(&self, key: Key<'_>) -> Option<Declared> {
-        match &self.only {
-            Some(only) => only.has(key).then_some(only.declared),
-            None => self.several.find(key.hash(), |entry| entry.has(key)).map(|entry| entry.declared),
+    fn get(&self, key: Key<'_>) -> Option<&Declared> {
+        if let Some(only) = &self.only {
+            return only.has(key).then_some(&only.declared);
+        }
+        let mut candidates = self.several.iter_hash(key.hash());
+        loop {
+            let entry = candidates.next()?;
+            if entry.has(key) {
+                return Some(&entry.declared);
+            }
         }
     }
 
@@ -117,14 +124,17 @@ impl Tables {
     #[inline(always)]
     #[track_caller]
     pub fn try_declare_intrinsic(&mut self, intrinsic: Intrinsic, overloads: &[Type]) -> Result<Function, Error> {
-        self.declared(intrinsic, overloads).map(|declared| declared.function)
+        match self.intrinsics.get(Key(intrinsic, By::Overloads, overloads)) {
+            Some(declared) => Ok(declared.function),
+            None => self.declare_for_overloads(intrinsic, overloads).map(|declared| declared.function),
+        }
     }
 
     #[inline(always)]
     #[track_caller]
     pub(crate) fn declared(&mut self, intrinsic: Intrinsic, overloads: &[Type]) -> Result<Declared, Error> {
         match self.intrinsics.get(Key(intrinsic, By::Overloads, overloads)) {
-            Some(declared) => Ok(declared),
+            Some(&declared) => Ok(declared),
             None => self.declare_for_overloads(intrinsic, overloads),
         }
     }
@@ -143,7 +153,7 @@ impl Tables {
     #[track_caller]
     pub(crate) fn declared_for_args(&mut self, intrinsic: Intrinsic, args: &[Type]) -> Result<Declared, Error> {
         match self.intrinsics.get(Key(intrinsic, By::Arguments, args)) {
-            Some(declared) => Ok(declared),
+            Some(&declared) => Ok(declared),
             None => self.declare_for_args(intrinsic, args),
         }
     }
