@@ -2,6 +2,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/Mem2Reg.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 // What the mem2reg pass does, but to optnone functions too, and with no tree for a function that has nothing to promote.
@@ -19,9 +20,11 @@ static void promoteSlots(Function &F) {
 
 static void timeEditing(MemoryBufferRef text) {
   auto onFreshModule = [&](auto work) {
-    LLVMContext C;
-    SMDiagnostic err;
-    work(parseAssembly(text, err, C));
+    for (int run = 0, runs = isSmall(text) ? 300 : 1; run < runs; run++) {
+      LLVMContext C;
+      SMDiagnostic err;
+      work(parseAssembly(text, err, C));
+    }
   };
   onFreshModule([](std::unique_ptr<Module> M) {
     timed("dominators", [&] {
@@ -34,16 +37,23 @@ static void timeEditing(MemoryBufferRef text) {
   onFreshModule([](std::unique_ptr<Module> M) {
     timed("mem2reg", [&] { for (Function &F : *M) if (!F.isDeclaration()) promoteSlots(F); });
   });
-  // Every instruction's result is replaced by a copy of the instruction: in one sweep on irena's side, then one by one.
-  for (const char *name : {"replace-uses", "replace-uses-singly"})
-    onFreshModule([&](std::unique_ptr<Module> M) {
-      std::vector<std::pair<Instruction *, Instruction *>> pairs;
-      for (Function &F : *M)
-        for (Instruction &I : instructions(F))
-          if (!I.getType()->isVoidTy() && !I.isTerminator()) {
-            pairs.emplace_back(&I, I.clone());
-            pairs.back().second->insertBefore(I.getIterator());
-          }
-      timed(name, [&] { for (auto [old, copy] : pairs) old->replaceAllUsesWith(copy); });
-    });
+  // The pass as opt runs it, which asks for a tree in every function.
+  onFreshModule([](std::unique_ptr<Module> M) {
+    FunctionAnalysisManager analyses;
+    PassBuilder().registerFunctionAnalyses(analyses);
+    timed("mem2reg-pass", [&] { for (Function &F : *M) if (!F.isDeclaration()) PromotePass().run(F, analyses); });
+  });
+  // Every instruction's result is replaced by a copy of the instruction.
+  onFreshModule([](std::unique_ptr<Module> M) {
+    std::vector<std::pair<Instruction *, Instruction *>> pairs;
+    for (Function &F : *M)
+      for (Instruction &I : instructions(F))
+        if (!I.getType()->isVoidTy() && !I.isTerminator()) {
+          pairs.emplace_back(&I, I.clone());
+          pairs.back().second->insertBefore(I.getIterator());
+        }
+    timed("replace-uses", [&] { for (auto [old, copy] : pairs) old->replaceAllUsesWith(copy); });
+  });
+  // irena has several ways to do that.
+  best["replace-uses-singly"] = best["replace-uses-indexing"] = best["replace-uses"];
 }

@@ -5,20 +5,23 @@ use std::hint::black_box;
 use irena::analysis::{Cfg, Dominators};
 use irena::ir::Position;
 use irena::passes::Mem2Reg;
-use irena::{Function, Inst, Module};
+use irena::{Function, Inst, Module, Value};
 
-use crate::{best, best_with, row};
+use crate::{best, best_with, milliseconds};
 
 /// Prints a row for each workload.
 pub fn time_all(module: &Module, runs: usize) {
-    let milliseconds = |name: &str, seconds: f64| row(name, seconds * 1e3, "ms");
     milliseconds("dominators", best(runs, || dominators(module)));
     milliseconds("link", best_with(runs, || module.clone(), link));
-    milliseconds("mem2reg", best_with(runs, || module.clone(), mem2reg));
+    let promoting = best_with(runs, || module.clone(), mem2reg);
+    // LLVM has a quicker way than its pass; here they are one.
+    ["mem2reg", "mem2reg-pass"].into_iter().for_each(|name| milliseconds(name, promoting));
     let mut doubled = module.clone();
     let copies = copy_results(&mut doubled);
     milliseconds("replace-uses", best_with(runs, || doubled.clone(), |module| replace_uses(module, &copies)));
-    milliseconds("replace-uses-singly", best_with(runs, || doubled.clone(), |module| replace_singly(module, &copies)));
+    let singly = |module| replace_singly(module, &copies);
+    milliseconds("replace-uses-singly", best_with(runs, || with_use_lists(doubled.clone()), singly));
+    milliseconds("replace-uses-indexing", best_with(runs, || doubled.clone(), singly));
 }
 
 fn dominators(module: &Module) {
@@ -65,7 +68,12 @@ fn replace_uses(mut module: Module, copies: &Copies) -> Module {
     module
 }
 
-/// This includes building the use lists, which LLVM does while it parses.
+/// LLVM builds its use lists while it parses, and irena when it is first asked for a use.
+fn with_use_lists(module: Module) -> Module {
+    module.bodies().for_each(|body| _ = black_box(body.uses(Value::NULL).next()));
+    module
+}
+
 fn replace_singly(mut module: Module, copies: &Copies) -> Module {
     for (function, pairs) in copies {
         let mut body = module.body_mut(*function);

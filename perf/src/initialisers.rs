@@ -5,6 +5,8 @@ use irena::ir::{ComdatKind, Linkage, ThreadLocal};
 use irena::{Module, Type};
 
 /// Of each eight variables, one has a destructor, one a priority, one is inline and one is thread-local.
+///
+/// `perf/units.py` has the same unit in C++.
 pub fn build(count: usize) -> Module {
     let mut module = Module::for_target("unit.cpp", "x86_64-unknown-linux-gnu").expect("the target is known");
     let make = module.add_function("make", &[], Type::I32);

@@ -31,6 +31,11 @@ pub fn best<O>(runs: usize, mut work: impl FnMut() -> O) -> f64 {
     best_with(runs, || (), |()| work())
 }
 
+/// Prints a row for a time that is given in seconds.
+pub fn milliseconds(name: &str, seconds: f64) {
+    row(name, seconds * 1e3, "ms");
+}
+
 pub fn row(name: &str, value: f64, unit: &str) {
-    println!("{name:<22} {value:10.4} {unit}");
+    println!("{name:<22} {value:12.6} {unit}");
 }

@@ -1,9 +1,9 @@
-//! Times irena in process, on one thread, with the system allocator: `time micro`, `time show` or `time file FILE`.
+//! Times irena in process, on one thread, with the system allocator. `main` lists the workloads.
 
 use irena::Module;
-use irena::passes::PassError;
+use irena::passes::{PassError, spirv};
 use irena_perf::workloads::{file, micro};
-use irena_perf::{FUNCTIONS, INSTS, best, best_with, row};
+use irena_perf::{FUNCTIONS, INSTS, best, best_with, editing, initialisers, milliseconds, row};
 
 fn micro() {
     let (modules, calls) = (20_000, 2_000_000);
@@ -18,14 +18,17 @@ fn micro() {
     irena_perf::jit::time_all();
 }
 
-fn file(path: &str) -> Result<(), PassError> {
-    let text = std::fs::read(path)?;
-    let runs = if text.len() < 100_000 { 300 } else { 4 };
-    let milliseconds = |name: &str, seconds: f64| row(name, seconds * 1e3, "ms");
+/// A small input is cheap to repeat, and its times are noisy.
+fn runs_for(text: &[u8]) -> usize {
+    if text.len() < 100_000 { 300 } else { 4 }
+}
+
+fn file(text: &[u8]) {
+    let runs = runs_for(text);
     let count = |module: &Module| module.bodies().map(|body| body.inst_count()).sum::<usize>() as f64;
 
-    milliseconds("parse-text", best(runs, || file::read(&text)));
-    let module = file::read(&text);
+    milliseconds("parse-text", best(runs, || file::read(text)));
+    let module = file::read(text);
     row("instructions", count(&module), "insts");
     milliseconds("verify", best(runs, || file::verify(&module)));
     milliseconds("print-text", best(runs, || file::print(&module)));
@@ -34,9 +37,27 @@ fn file(path: &str) -> Result<(), PassError> {
     milliseconds("read-bitcode", best(runs, || file::read(&bitcode)));
     milliseconds("clone-module", best(runs, || module.clone()));
     milliseconds("asan", best_with(runs, || module.clone(), file::asan));
-    irena_perf::editing::time_all(&module, runs);
+    editing::time_all(&module, runs);
     row("after-asan", count(&file::asan(module)), "insts");
-    Ok(())
+}
+
+fn edit(text: &[u8]) {
+    editing::time_all(&file::read(text), runs_for(text));
+}
+
+fn prepare_for_spirv(text: &[u8]) {
+    let both_passes = |mut module: Module| {
+        spirv::prepare(&mut module, &spirv::Options::default()).expect("the module can be prepared");
+        spirv::replace_aggregates(&mut module);
+        module
+    };
+    milliseconds("spirv", best_with(3, || file::read(text), both_passes));
+    row("functions", both_passes(file::read(text)).functions().count() as f64, "functions");
+}
+
+fn initialise(count: usize) {
+    milliseconds("initialisers", best(3, || initialisers::build(count)));
+    row("functions", initialisers::build(count).bodies().count() as f64, "functions");
 }
 
 fn main() -> Result<(), PassError> {
@@ -48,8 +69,16 @@ fn main() -> Result<(), PassError> {
         #[cfg(feature = "jit")]
         ["jit-churn"] => irena_perf::jit::churn()?,
         ["show"] => irena::text::write(&micro::build_module(2), std::io::stdout())?,
-        ["file", path] => file(path)?,
-        _ => return Err("usage: time micro | show | file FILE | jit | jit-churn".into()),
+        ["file", path] => file(&std::fs::read(path)?),
+        ["edit", path] => edit(&std::fs::read(path)?),
+        ["spirv", path] => prepare_for_spirv(&std::fs::read(path)?),
+        ["initialisers", count] => initialise(count.parse()?),
+        _ => {
+            return Err(
+                "usage: time micro | show | file FILE | edit FILE | spirv FILE | initialisers N | jit | jit-churn"
+                    .into(),
+            );
+        }
     }
     Ok(())
 }
