@@ -54,7 +54,8 @@ pub fn read(input: &[u8], name: &str) -> Result<Module, ReadError> {
         }
         Ok(())
     })?;
-    { ids }.metadata.batch.expect("it was set").finish(&mut module);
+    drop(ids);
+    module.finish_batch();
     module.merge_equal_nodes();
     upgrade::bitcode_module(&mut module);
     module.shrink_to_fit();

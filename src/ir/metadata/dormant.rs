@@ -6,7 +6,7 @@ use super::{Head, MetadataTable, NodeKind};
 use crate::ir::storage::Ref;
 
 /// With fewer nodes, the table that finds them is too small to be worth giving back.
-const FEWEST_NODES: usize = 4096;
+pub(super) const FEWEST_NODES: usize = 4096;
 
 #[derive(Clone)]
 pub(super) struct Dormant {
@@ -32,8 +32,13 @@ impl MetadataTable {
             let mut findable = self.dormant.take().map_or_else(Vec::new, |dormant| dormant.findable);
             findable.resize(self.nodes.len().div_ceil(64), 0);
             self.nodes.take_findable().for_each(|number| findable[number as usize / 64] |= 1 << (number % 64));
-            self.dormant = Some(Box::new(Dormant { groups: u64::MAX, findable }));
+            self.make_dormant(findable);
         }
+    }
+
+    /// `findable` has a bit for each node that searches are to find once its group is woken.
+    pub(super) fn make_dormant(&mut self, findable: Vec<u64>) {
+        self.dormant = Some(Box::new(Dormant { groups: u64::MAX, findable }));
     }
 
     /// Lets searches find any node that is equal to this.

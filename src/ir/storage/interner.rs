@@ -292,9 +292,14 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
     }
 
     pub(crate) fn reserve(&mut self, more_entries: usize, more_items: usize) {
+        self.reserve_unfindable(more_entries, more_items);
+        self.reserve_findable(more_entries);
+    }
+
+    /// Makes room for entries that no search is to find.
+    pub(crate) fn reserve_unfindable(&mut self, more_entries: usize, more_items: usize) {
         self.entries.reserve(more_entries);
         self.items.reserve(more_items);
-        self.reserve_findable(more_entries);
     }
 
     /// Makes room for searches to find this many more entries.

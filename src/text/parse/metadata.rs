@@ -264,8 +264,7 @@ impl Parser<'_> {
             && let Some((last, _)) = last_line.digits_ahead(1)
         {
             let count = last.min((rest.len() / SHORTEST_USUAL_LINE) as u64) as usize;
-            // The index leaves out `distinct` nodes, and is rounded up to a power of two.
-            self.module.reserve_nodes(count - count / 5, rest.len() / 12);
+            self.module.reserve_batch(count, rest.len() / 12);
         }
     }
 
@@ -282,7 +281,7 @@ impl Parser<'_> {
         let kind = self.node_content(distinct)?;
         let reserved = self.find_node(number);
         require!(reserved.is_none_or(|node| self.module.node(node).is_reserved()), at, "!{number} is defined twice");
-        let node = self.module.store_node(reserved.map(|node| node.raw), kind, distinct, &self.nodes.fields);
+        let node = self.module.store_in_batch(reserved.map(|node| node.raw), kind, distinct, &self.nodes.fields);
         match reserved {
             Some(_) => self.nodes.awaited -= 1,
             None => self.nodes.by_number.set(number, node.raw),

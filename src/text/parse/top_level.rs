@@ -89,6 +89,7 @@ impl Parser<'_> {
         self.check_types_defined()?;
         let undeclared = self.check_symbols_defined()?;
         self.check_nodes_defined()?;
+        self.module.finish_batch();
         self.apply_attribute_groups();
         for function in self.module.functions().collect::<Vec<_>>() {
             self.settle_function_alignment(function);

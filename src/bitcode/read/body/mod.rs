@@ -19,7 +19,6 @@ use super::values::Operand;
 use super::{Numbering, Reader, StoredBody, undefined};
 use crate::bitcode::codes::{block, function};
 use crate::ir::body::BodySize;
-use crate::ir::metadata::NodeBatch;
 use crate::ir::storage::Column;
 use crate::ir::{Block, BodyState, Error, Function, FunctionMut, Inst, Node, RecordKind, ensure, invalid, limits};
 
@@ -107,7 +106,7 @@ impl Reader<'_> {
         body.reserve(room, 0, 0);
 
         let Numbering { types, values, metadata, scratch, .. } = self.ids;
-        metadata.batch.iter_mut().for_each(NodeBatch::begin_function);
+        metadata.batch.iter_mut().for_each(|batch| batch.begin_function(&body));
         let first_local = values.len();
         values.extend(body.view().args().zip(1..).map(|(value, position)| Operand {
             value,
