@@ -5,7 +5,7 @@ use std::fmt;
 use crate::{Module, bitcode, text};
 
 /// Why input is not a module.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadError {
     /// It was read as text.
     Text(text::ParseError),

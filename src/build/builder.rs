@@ -288,3 +288,12 @@ impl DerefMut for Builder<'_> {
         &mut self.function
     }
 }
+
+impl std::fmt::Debug for Builder<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Builder")
+            .field("function", &self.function)
+            .field("position", &self.position)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,8 +1,9 @@
 //! Modules for a target, and their globals.
 
 use crate::ir::{
-    Align, AttrPlace, Attribute, Comdat, ComdatKind, DataLayout, Error, Function, Global, GlobalData, GlobalKind,
-    Linkage, Module, NameTaken, OrPanic, Os, Tables, Triple, Type, UnnamedAddr, Value, invalid,
+    Align, AttachmentKind, AttrKind, AttrPlace, Attribute, Comdat, ComdatKind, DataLayout, Error, Function, Global,
+    GlobalData, GlobalKind, Linkage, Module, NameTaken, Node, OrPanic, Os, Tables, Triple, Type, UnnamedAddr, Value,
+    invalid,
 };
 
 impl Module {
@@ -39,6 +40,23 @@ impl Module {
     pub fn add_function_attr(&mut self, function: Function, place: AttrPlace, attribute: impl Into<Attribute>) {
         let old = self.function(function).attributes;
         self.function_mut(function).attributes = self.with_attr(old, place, attribute);
+    }
+
+    /// Takes the attribute of this kind off a function, its result or one of its parameters.
+    #[doc(alias = "removeFnAttr", alias = "removeParamAttr", alias = "remove_enum_attribute")]
+    #[track_caller]
+    pub fn remove_function_attr(&mut self, function: Function, place: AttrPlace, kind: AttrKind) {
+        let old = self.function(function).attributes;
+        self.function_mut(function).attributes = self.without_attr(old, place, kind);
+    }
+
+    /// Sets or removes a global's metadata of one kind.
+    #[doc(alias = "setMetadata")]
+    #[track_caller]
+    pub fn set_global_attachment(&mut self, global: impl Into<Global>, kind: AttachmentKind, node: Option<Node>) {
+        let global = global.into();
+        let old = self.global(global).attachments;
+        self.global_mut(global).attachments = self.with_attachment(old, kind, node);
     }
 
     /// Puts a global into the comdat that has its name, which is added with this kind if need be.

@@ -8,7 +8,7 @@ use crate::ir::{Function, Global, Inst, Type, Value};
 pub(super) type Values = SmallVec<[Value; 16]>;
 
 /// An operand before it has a type. It is public only in name, which seals the traits that mention it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Term {
     Value(Value),
     /// With the type that it has where nothing else decides.

@@ -231,3 +231,9 @@ impl<'m> Builder<'m> {
         inst
     }
 }
+
+impl std::fmt::Debug for Scoped<'_, '_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Scoped").field(&self.builder).finish()
+    }
+}

@@ -18,6 +18,7 @@ pub struct StrictFp {
 keywords! {
     /// The rounding mode that is in force.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Rounding {
         #[default]
         Dynamic = "round.dynamic";

@@ -1,14 +1,13 @@
 //! Changing, cloning and linking IR.
 //!
-//! Most of it is methods of [`Module`](crate::Module), [`FunctionMut`](crate::ir::FunctionMut) and
-//! [`InstRef`](crate::ir::InstRef). This module has the types that they take and give.
+//! Most of it is methods of [`Module`](crate::Module) and [`FunctionMut`](crate::ir::FunctionMut).
+//! This module has the types that they take and give.
 
 mod blocks;
 mod clone;
 mod cursor;
 mod each_body;
 mod erase;
-mod kind;
 mod link;
 mod map;
 mod replace;
@@ -17,6 +16,5 @@ mod users;
 
 pub use clone::ValueMap;
 pub use cursor::Cursor;
-pub use kind::{Call, InstKind};
 pub use link::{LinkError, Linker};
 pub use users::{StillUsed, User};

@@ -288,7 +288,7 @@ impl Tables {
 
     /// As [`const_splat`](Self::const_splat), with an error if the types do not suit.
     #[track_caller]
-    pub fn try_const_splat(&mut self, ty: Type, scalar: Value) -> Result<Value, Error> {
+    pub(crate) fn try_const_splat(&mut self, ty: Type, scalar: Value) -> Result<Value, Error> {
         self.expect_constant("a splat's element", scalar, self.scalar_type(ty))?;
         let Some(lanes) = self.lanes(ty) else { return Ok(scalar) };
         if let Some(form) = self.uniform_form(&[scalar]) {

@@ -10,13 +10,14 @@ macro_rules! keywords {
         impl $name {
             /// Its number in bitcode.
             #[inline]
-            pub const fn code(self) -> u64 {
+            pub(crate) const fn code(self) -> u64 {
                 match self { $(Self::$variant => $code,)* }
             }
 
             /// The variant with this number in bitcode.
             #[inline]
-            pub const fn from_code(code: u64) -> Option<Self> {
+            #[allow(dead_code, reason = "a few numbers are only read as part of an attribute")]
+            pub(crate) const fn from_code(code: u64) -> Option<Self> {
                 match code { $($code => Some(Self::$variant),)* _ => None }
             }
         }
@@ -70,7 +71,7 @@ macro_rules! keyword_flags {
 
         impl $name {
             /// Each flag with its keyword. Some take several bits, and share them with others.
-            pub const KEYWORDS: &[(Self, &str)] = &[$((Self::$flag, $keyword)),*];
+            pub(crate) const KEYWORDS: &[(Self, &str)] = &[$((Self::$flag, $keyword)),*];
 
             /// The flag that the text form spells so.
             #[inline]

@@ -3,6 +3,7 @@
 keywords! {
     /// How a global is merged with others of its name.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Linkage {
         #[default]
         External = "external", 0;
@@ -80,6 +81,7 @@ keywords! {
 
 keywords! {
     /// How far away a variable may be.
+    #[non_exhaustive]
     pub enum CodeModel {
         Tiny = "tiny", 1;
         Small = "small", 2;
@@ -92,6 +94,7 @@ keywords! {
 keywords! {
     /// How the linker chooses among comdats of one name.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum ComdatKind {
         #[default]
         Any = "any", 1;

@@ -24,6 +24,7 @@ pub(crate) mod intrinsic;
 mod layout;
 pub mod limits;
 mod linkage;
+mod loading;
 mod memory_use;
 pub(crate) mod metadata;
 mod module;
@@ -35,13 +36,14 @@ mod triple;
 mod types;
 mod value;
 
+pub(crate) use attribute::AttrPlaces;
 pub use attribute::{
-    AllocKind, AttrKind, AttrList, AttrPlace, AttrPlaces, AttrSet, AttrShape, Attribute, CaptureComponents, Captures,
-    FloatClass, MemoryEffects, MemoryLocation, ModRef,
+    AllocKind, AttrKind, AttrList, AttrPlace, AttrSet, AttrShape, Attribute, CaptureComponents, Captures, FloatClass,
+    MemoryEffects, MemoryLocation, ModRef,
 };
 pub use body::{
-    Assignment, Bundle, DebugRecord, FunctionMut, FunctionRef, InstRef, Operands, Position, Record, RecordKind,
-    Snippet, Use,
+    Assignment, Bundle, CallParts, DebugRecord, FunctionMut, FunctionRef, InstKind, InstRef, Operands, Position,
+    Record, RecordKind, Snippet, Use,
 };
 pub use constant::{AsmFlags, ConstExpr, Constant, InlineAsm};
 pub use convention::CallingConvention;
@@ -58,12 +60,15 @@ pub use inst::{
 pub use intrinsic::{Intrinsic, Overloads};
 pub use layout::{Align, DataLayout, FunctionPointerAlign, Mangling, PointerLayout, Size};
 pub use linkage::{CodeModel, ComdatKind, DllStorage, Linkage, ThreadLocal, UnnamedAddr, Visibility};
+pub(crate) use loading::BodyLoader;
+pub use loading::{BodyState, LoadError};
 pub use memory_use::MemoryUse;
 pub use metadata::{
-    ArgList, Attachment, AttachmentKind, Attachments, DebugFlags, Field, FieldSpec, FieldType, Metadata, MetadataKind,
-    Node, NodeKind, NodeRef, SubprogramFlags, dwarf,
+    ArgList, Attachment, AttachmentKind, Attachments, DebugFlags, Field, Metadata, MetadataKind, Node, NodeKind,
+    NodeRef, SubprogramFlags, dwarf,
 };
-pub use module::{BodyLoader, BodyState, LoadError, Module};
+pub(crate) use metadata::{FieldSpec, FieldType};
+pub use module::Module;
 pub use module_flags::{FlagBehavior, ModuleFlag};
 pub use tables::{Str, Tables};
 pub use triple::{Arch, Environment, ObjectFormat, Os, Triple};

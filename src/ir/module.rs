@@ -7,6 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::body::{Body, BodySize};
+use super::loading::BodyLoader;
 use super::storage::{HashMap, Ref};
 use super::{
     Comdat, ComdatKind, DataLayout, Function, FunctionData, FunctionMut, FunctionRef, Global, GlobalData, Node, Str,
@@ -27,36 +28,13 @@ pub struct Module {
     assembly: Vec<u8>,
     pub(super) named_metadata: Vec<(Str, Vec<Node>)>,
     named_metadata_positions: HashMap<Str, usize>,
-    loader: Option<Arc<dyn BodyLoader>>,
+    pub(super) loader: Option<Arc<dyn BodyLoader>>,
     /// None of this many first `bodies` is unloaded.
-    settled_bodies: usize,
+    pub(super) settled_bodies: usize,
     /// What a change to the whole module still owes each unloaded body.
     pub(crate) after_load: Option<fn(&mut Module, Function) -> bool>,
     /// The room that a new body starts with: that of the last one finished.
     pub(super) body_size: BodySize,
-}
-
-/// Whether a function's instructions are at hand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BodyState {
-    /// It has none.
-    Declaration,
-    /// It has some, which [`Module::load`] brings in.
-    Unloaded,
-    /// It has some, or is being given some.
-    Loaded,
-}
-
-/// Why a body could not be loaded.
-pub type LoadError = Box<dyn std::error::Error + Send + Sync>;
-
-/// The source of a module's unloaded bodies. Clones of the module share it.
-pub trait BodyLoader: Send + Sync {
-    /// Fills in the body of `function`, through [`Module::body_mut`].
-    fn load(&self, module: &mut Module, function: Function) -> Result<(), LoadError>;
-
-    /// Is called when no unloaded body is left, just before the module lets go of the loader.
-    fn finish(&self, _module: &mut Module) {}
 }
 
 type Bodies = SmallVec<[Option<Box<Body>>; 4]>;
@@ -231,20 +209,9 @@ impl Module {
         self.tables.globals.comdats[comdat.id as usize].kind = kind;
     }
 
-    /// Whether a function's instructions are at hand.
     #[inline]
     #[track_caller]
-    pub fn body_state(&self, function: Function) -> BodyState {
-        match self.stored_body(function) {
-            None => BodyState::Declaration,
-            Some(body) if body.loaded => BodyState::Loaded,
-            Some(_) => BodyState::Unloaded,
-        }
-    }
-
-    #[inline]
-    #[track_caller]
-    fn stored_body(&self, function: Function) -> Option<&Body> {
+    pub(super) fn stored_body(&self, function: Function) -> Option<&Body> {
         self.global_slot(function.into());
         self.bodies.get(function.raw.slot())?.as_deref()
     }
@@ -315,70 +282,6 @@ impl Module {
         self.tables.global_slot_mut(function.into()).has_body = true;
         body.function = function;
         *place_of(&mut self.bodies, function) = Some(body);
-    }
-
-    /// Names the source of unloaded bodies.
-    pub fn set_loader(&mut self, loader: Arc<dyn BodyLoader>) {
-        self.loader = Some(loader);
-    }
-
-    /// Gives a declaration a body that the loader will fill in.
-    #[track_caller]
-    pub fn add_unloaded_body(&mut self, function: Function) {
-        self.add_body_with_room(function, BodySize::default()).body.loaded = false;
-        self.settled_bodies = self.settled_bodies.min(function.index());
-    }
-
-    /// A body that counts as loaded from now on, for a reader to fill it.
-    pub(crate) fn begin_loading(&mut self, function: Function) -> FunctionMut<'_> {
-        let opened = self.body_mut_in_any_state(function);
-        opened.body.loaded = true;
-        opened
-    }
-
-    /// Brings in a function's body if it is unloaded. After an error it is still unloaded.
-    #[doc(alias = "materialize")]
-    #[track_caller]
-    pub fn load(&mut self, function: Function) -> Result<(), LoadError> {
-        if self.body_state(function) != BodyState::Unloaded {
-            return Ok(());
-        }
-        let loader = self.loader.clone().ok_or("the module has no loader for its unloaded bodies")?;
-        let unloaded = Box::new(self.body_mut_in_any_state(function).body.clone());
-        self.begin_loading(function);
-        loader.load(self, function).inspect_err(|_| self.put_body(function, unloaded))?;
-        if let Some(after_load) = self.after_load {
-            after_load(self, function);
-        }
-        self.release_idle_loader();
-        Ok(())
-    }
-
-    fn release_idle_loader(&mut self) {
-        let later = self.bodies.iter().skip(self.settled_bodies);
-        self.settled_bodies += later.take_while(|body| body.as_ref().is_none_or(|body| body.loaded)).count();
-        if let Some(loader) = self.loader.take_if(|_| self.settled_bodies >= self.bodies.len()) {
-            loader.finish(self);
-        }
-    }
-
-    /// Brings in every unloaded body, and lets go of the loader.
-    #[doc(alias = "materializeAll")]
-    pub fn load_all(&mut self) -> Result<(), LoadError> {
-        if self.loader.is_some() {
-            for function in self.functions().collect::<Vec<_>>() {
-                if self.contains_global(function) {
-                    self.load(function)?;
-                }
-            }
-            self.release_idle_loader();
-        }
-        Ok(())
-    }
-
-    /// The first function whose body is unloaded. Such a module cannot be written or verified.
-    pub fn first_unloaded(&self) -> Option<Function> {
-        self.functions().find(|&function| self.body_state(function) == BodyState::Unloaded)
     }
 
     /// Gives back the room that the tables hold in reserve.

@@ -5,6 +5,7 @@ use super::{Metadata, Module, Node, Tables, Type};
 keywords! {
     /// What the linker does when two modules have a flag with the same key.
     #[doc(alias = "ModFlagBehavior")]
+    #[non_exhaustive]
     pub enum FlagBehavior {
         Error = "error", 1;
         Warning = "warning", 2;
@@ -20,6 +21,7 @@ keywords! {
 /// One of a module's flags.
 #[doc(alias = "ModuleFlagEntry")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ModuleFlag<'m> {
     /// Its rule for linking.
     pub behavior: FlagBehavior,
@@ -31,13 +33,13 @@ pub struct ModuleFlag<'m> {
 
 impl ModuleFlag<'_> {
     /// The name of the metadata that lists the flags.
-    pub const LIST: &'static str = "llvm.module.flags";
+    pub(crate) const LIST: &'static str = "llvm.module.flags";
 }
 
 impl Tables {
     /// The flag that a node is, if it has the form of one.
     #[track_caller]
-    pub fn as_module_flag(&self, node: Node) -> Option<ModuleFlag<'_>> {
+    pub(crate) fn as_module_flag(&self, node: Node) -> Option<ModuleFlag<'_>> {
         let node = Some(self.node(node)).filter(|node| node.len() == 3)?;
         let behavior = FlagBehavior::from_code(self.as_u64(node.field(0).as_value()?)?)?;
         Some(ModuleFlag { behavior, key: self.as_string(node.field(1))?, value: node.field(2) })
@@ -45,7 +47,7 @@ impl Tables {
 
     /// The node of a flag, which is in no list yet.
     #[track_caller]
-    pub fn module_flag_node(&mut self, behavior: FlagBehavior, key: impl AsRef<[u8]>, value: Metadata) -> Node {
+    pub(crate) fn module_flag_node(&mut self, behavior: FlagBehavior, key: impl AsRef<[u8]>, value: Metadata) -> Node {
         let fields = [self.const_int(Type::I32, behavior.code() as i64).into(), self.md_string(key), value];
         self.md_tuple(&fields)
     }

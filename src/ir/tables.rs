@@ -207,3 +207,9 @@ impl Tables {
         self.globals.shrink_to_fit();
     }
 }
+
+impl std::fmt::Debug for Tables {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Tables").finish_non_exhaustive()
+    }
+}

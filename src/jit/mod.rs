@@ -229,3 +229,9 @@ const _: () = {
     const fn moves_between_threads<T: Send>() {}
     moves_between_threads::<Jit>();
 };
+
+impl std::fmt::Debug for Jit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Jit").finish_non_exhaustive()
+    }
+}

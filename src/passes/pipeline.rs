@@ -82,7 +82,7 @@ impl<'a> Params<'a> {
     }
 }
 
-type Constructor = Box<dyn Fn(&mut Params<'_>) -> Result<Box<dyn Pass>, PipelineError>>;
+type Constructor = Box<dyn Fn(&mut Params<'_>) -> Result<Box<dyn Pass + Send>, PipelineError> + Send + Sync>;
 
 /// Passes by name. The default has none; [`builtin`](Self::builtin) has ours.
 ///
@@ -109,10 +109,10 @@ pub struct Registry {
 
 impl Registry {
     /// Adds a pass, in place of any other with the name.
-    pub fn add<P: Pass + 'static>(
+    pub fn add<P: Pass + Send + 'static>(
         &mut self,
         name: &str,
-        construct: impl Fn(&mut Params<'_>) -> Result<P, PipelineError> + 'static,
+        construct: impl Fn(&mut Params<'_>) -> Result<P, PipelineError> + Send + Sync + 'static,
     ) {
         self.constructors.retain(|(other, _)| other != name);
         self.constructors.push((name.to_owned(), Box::new(move |params| Ok(Box::new(construct(params)?)))));
@@ -150,7 +150,7 @@ impl Registry {
         if depth == 0 { Ok(pipeline) } else { Err(PipelineError("a '(' has no ')'".into())) }
     }
 
-    fn construct(&self, name: &str, params: &str) -> Result<Box<dyn Pass>, PipelineError> {
+    fn construct(&self, name: &str, params: &str) -> Result<Box<dyn Pass + Send>, PipelineError> {
         let Some((_, construct)) = self.constructors.iter().find(|(other, _)| other == name) else {
             let names = self.names().collect::<Vec<_>>().join(", ");
             return Err(PipelineError(format!("unknown pass '{name}'; the passes are: {names}")));
@@ -171,12 +171,12 @@ impl Registry {
 /// Passes to run in order. It is itself a [`Pass`].
 #[derive(Default)]
 pub struct Pipeline {
-    passes: Vec<(String, Box<dyn Pass>)>,
+    passes: Vec<(String, Box<dyn Pass + Send>)>,
 }
 
 impl Pipeline {
     /// Adds a pass at the end. Its errors and warnings will carry the name.
-    pub fn push(&mut self, name: &str, pass: impl Pass + 'static) {
+    pub fn push(&mut self, name: &str, pass: impl Pass + Send + 'static) {
         self.passes.push((name.to_owned(), Box::new(pass)));
     }
 
@@ -206,5 +206,17 @@ impl Pipeline {
 impl Pass for Pipeline {
     fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
         self.run_with(module, |_| {})
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.passes.iter().map(|(name, _)| name)).finish()
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.names()).finish()
     }
 }

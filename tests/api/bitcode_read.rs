@@ -271,7 +271,7 @@ fn a_faulty_body_is_found_when_it_is_loaded_and_stays_unloaded() {
     let mut module = read_lazy(Stream::function(|body| body.record(99, &[])), "in.bc").unwrap();
     let function = module.functions().next().unwrap();
     for _ in 0..2 {
-        let error = module.load(function).unwrap_err().downcast::<ReadError>().unwrap();
+        let error = module.load(function).unwrap_err().into_inner().downcast::<ReadError>().unwrap();
         assert_eq!((&error.message[..], error.block), ("unknown record 99", Some("function")));
         assert_eq!(module.body_state(function), BodyState::Unloaded);
     }

@@ -69,11 +69,10 @@ fn broken_modules_are_refused() {
         |module| module.global_mut(g(module)).value_type = Type::I64,
         "@g: its initializer has another type",
     );
-    let unloaded = |module: &mut Module| {
-        let lazy = module.add_function("lazy", &[], Type::VOID);
-        module.add_unloaded_body(lazy);
-    };
-    assert_refused(unloaded, "@lazy: its body is unloaded: call Module::load_all first");
+    assert_refused(
+        |module| *module = crate::support::unloaded(module),
+        "@f: its body is unloaded: call Module::load_all first",
+    );
     let with_node = |make: fn(&mut Module) -> irena::ir::Node| {
         move |module: &mut Module| {
             let node = make(module);

@@ -83,7 +83,8 @@ fn wrappers_share_a_module_on_any_host() {
     for triple in triples {
         let (mut module, image) = (module_for(triple), sample().write().unwrap());
         for suffix in ["", ".again"] {
-            let options = Options { suffix, ..Options::default() };
+            let mut options = Options::default();
+            options.suffix = suffix;
             offload::wrap_openmp(&mut module, &[&image], &options).unwrap();
             offload::wrap_cuda(&mut module, &image, &options).unwrap();
             offload::wrap_hip(&mut module, &image, &options).unwrap();
@@ -108,8 +109,9 @@ fn entries_leave_no_gaps_in_their_table() {
 #[test]
 fn a_table_can_be_given() {
     let mut module = host();
-    let entries = Some(EntryTable::of_section(&mut module, "mine").unwrap());
-    offload::wrap_hip(&mut module, b"image", &Options { entries, ..Options::default() }).unwrap();
+    let mut options = Options::default();
+    options.entries = Some(EntryTable::of_section(&mut module, "mine").unwrap());
+    offload::wrap_hip(&mut module, b"image", &options).unwrap();
     let text = module.to_string();
     assert!(text.contains("icmp ne ptr @__start_mine, @__stop_mine") && !text.contains(Entry::SECTION), "{text}");
 }

@@ -95,12 +95,10 @@ fn required_fields_print_even_when_empty() {
 
 #[test]
 fn an_unloaded_body_is_an_error() {
-    let mut module = Module::new("");
-    let lazy = module.add_function("lazy", &[], Type::VOID);
-    module.add_unloaded_body(lazy);
+    let module = crate::support::unloaded(&parse("define void @lazy() { ret void }"));
     let error = text::write(&module, io::sink()).unwrap_err();
     assert_eq!(error.to_string(), "the body of @lazy is unloaded: call Module::load_all first");
-    assert_eq!(module.to_string(), "\ndefine void @lazy()\n");
+    assert!(module.to_string().ends_with("\ndefine void @lazy()\n"));
 }
 
 #[test]

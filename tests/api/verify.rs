@@ -101,9 +101,9 @@ fn faults_of_the_api_are_reported() {
             &[Rule::Handle],
         ),
         (
-            |m, f, _| {
-                m.remove_body(f);
-                m.add_unloaded_body(f);
+            |m, _, _| {
+                *m = crate::support::unloaded(m);
+                m.load(m.find_function("other").unwrap()).unwrap();
             },
             &[Rule::Unloaded],
         ),

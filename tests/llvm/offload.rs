@@ -102,7 +102,8 @@ fn the_library_makes_what_llvms_does() {
             let theirs = output(&oracle, &args, module.to_string());
 
             let inputs: Vec<_> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
-            let options = Options { entries: None, suffix, relocatable: on, surfaces_and_textures: on };
+            let mut options = Options::default();
+            (options.suffix, options.relocatable, options.surfaces_and_textures) = (suffix, on, on);
             let (flags, plain) =
                 (EntryFlags::MANAGED | EntryFlags::CONSTANT, Entry::variable(Language::HIP, "m", first, 4));
             let result = match kind {

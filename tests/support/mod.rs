@@ -73,3 +73,8 @@ pub fn real_input(path: &str) -> PathBuf {
     static FOLDER: std::sync::OnceLock<String> = std::sync::OnceLock::new();
     Path::new(FOLDER.get_or_init(|| output_text(repository("perf/make-inputs"), &[], "")).trim()).join(path)
 }
+
+/// The same module with every body unloaded.
+pub fn unloaded(module: &irena::Module) -> irena::Module {
+    irena::bitcode::read_lazy(irena::bitcode::write(module).unwrap(), "").unwrap()
+}

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use irena::analysis::Cfg;
-use irena::edit::InstKind;
+use irena::ir::InstKind;
 use irena::ir::{FunctionRef, InstRef};
 use irena::text::Printer;
 

@@ -92,12 +92,10 @@ impl Arguments {
     }
 
     fn wrap(&self, module: &mut Module, images: &[Vec<u8>]) -> Result<(), offload::Error> {
-        let options = Options {
-            entries: None,
-            suffix: self.suffix.as_deref().unwrap_or_default(),
-            relocatable: self.relocatable,
-            surfaces_and_textures: self.surfaces_and_textures.unwrap_or(self.kind == Kind::Hip),
-        };
+        let mut options = Options::default();
+        options.suffix = self.suffix.as_deref().unwrap_or_default();
+        options.relocatable = self.relocatable;
+        options.surfaces_and_textures = self.surfaces_and_textures.unwrap_or(self.kind == Kind::Hip);
         let [compile, link] = [&self.compile_options, &self.link_options].map(|it| it.as_deref().unwrap_or_default());
         match self.kind {
             Kind::Openmp => offload::wrap_openmp(module, images, &options),

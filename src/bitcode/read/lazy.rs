@@ -9,7 +9,7 @@ use crate::upgrade;
 /// Reads all of a module but the bodies of its functions, which [`Module::load`] then brings in one by one.
 ///
 /// The module keeps `input` until its last body is loaded. A fault in a body is found when that is loaded, and the
-/// error is a [`ReadError`]. Globals may be added, renamed and changed meanwhile, but one that an unloaded body
+/// error holds a [`ReadError`]. Globals may be added, renamed and changed meanwhile, but one that an unloaded body
 /// uses must not be erased.
 #[doc(alias = "getLazyBitcodeModule")]
 pub fn read_lazy(input: impl AsRef<[u8]> + Send + Sync + 'static, name: &str) -> Result<Module, ReadError> {
@@ -48,7 +48,8 @@ struct Loader {
 impl BodyLoader for Loader {
     fn load(&self, module: &mut Module, function: Function) -> Result<(), LoadError> {
         let mut ids = self.ids.lock().unwrap_or_else(PoisonError::into_inner);
-        self.file.read((*self.input).as_ref(), module, &mut ids, |reader| reader.read_body(function))?;
+        let read = self.file.read((*self.input).as_ref(), module, &mut ids, |reader| reader.read_body(function));
+        read.map_err(|cause| LoadError(cause.into()))?;
         drop(ids);
         self.upgrade.body(module, function);
         Ok(())

@@ -86,3 +86,9 @@ impl DebugNode<'_> {
         reserved
     }
 }
+
+impl std::fmt::Debug for DebugNode<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("DebugNode").field("kind", &self.kind).field("fields", &self.fields).finish_non_exhaustive()
+    }
+}

@@ -72,8 +72,7 @@ impl DebugBuilder {
         source.subprogram_flags.set(SubprogramFlags::LOCAL_TO_UNIT, module.global(function).linkage.is_local());
         let symbol = linkage_name(module, function.into(), source.name);
         let node = self.subprogram(module, &source, &symbol).distinct().node(Field::Unit, self.unit).finish();
-        let old = module.global(function).attachments;
-        module.global_mut(function).attachments = module.with_attachment(old, AttachmentKind::DBG, Some(node));
+        module.set_global_attachment(function, AttachmentKind::DBG, Some(node));
         node
     }
 

@@ -37,6 +37,7 @@ impl Address {
 
 /// The forms of `memset`, `memcpy` and `memmove`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MemoryForm {
     /// The usual one.
     #[default]

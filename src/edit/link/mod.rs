@@ -152,3 +152,9 @@ impl Module {
         Linker::new(self).import(source, &[function.into()]).map(|globals| globals[0])
     }
 }
+
+impl fmt::Debug for Linker<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Linker").field("destination", &self.destination).finish_non_exhaustive()
+    }
+}

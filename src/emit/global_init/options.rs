@@ -41,6 +41,7 @@ pub struct Options {
 
 /// How exceptions travel, with the name of the personality function.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Exceptions {
     /// There are none, and the generated functions are `nounwind`.
     Off,
@@ -119,6 +120,7 @@ sanitizers! {
 
 /// What an [`IgnoreList`] is asked about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Subject<'a> {
     /// `fun:`, with the name of a generated function.
     Function(&'a [u8]),

@@ -29,6 +29,7 @@ pub use sycl::{SyclOptions, wrap_sycl};
 
 /// The choices for an OpenMP, CUDA or HIP wrapper. The defaults are those of LLVM's library.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Options<'a> {
     /// The entries to register. By default, all that the linker gathers in [`Entry::SECTION`].
     pub entries: Option<EntryTable>,

@@ -2,6 +2,7 @@
 
 /// What an attribute carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AttrShape {
     /// Nothing.
     Flag,
@@ -18,7 +19,7 @@ pub enum AttrShape {
 bitflags::bitflags! {
     /// What an attribute may be put on.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct AttrPlaces: u8 {
+    pub(crate) struct AttrPlaces: u8 {
         /// A function or call as a whole.
         const FUNCTION = 1;
         /// A parameter or argument.
@@ -47,7 +48,7 @@ macro_rules! attributes {
             }
 
             /// What it may be put on.
-            pub const fn places(self) -> AttrPlaces {
+            pub(crate) const fn places(self) -> AttrPlaces {
                 AttrPlaces::from_bits_retain(match self { $(Self::$variant => $places,)* })
             }
         }

@@ -7,11 +7,12 @@ mod suits;
 use std::ops::Range;
 
 pub use effects::{AllocKind, CaptureComponents, Captures, FloatClass, MemoryEffects, MemoryLocation, ModRef};
-pub use kind::{AttrKind, AttrPlaces, AttrShape};
+pub(crate) use kind::AttrPlaces;
+pub use kind::{AttrKind, AttrShape};
 use smallvec::SmallVec;
 
 use super::storage::{Inline, Interner, Tag};
-use super::{Align, Str, Tables, Type, Value};
+use super::{Align, Function, Str, Tables, Type, Value};
 
 /// One attribute. An [`AttrKind`] that carries nothing converts into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -314,6 +315,14 @@ impl Tables {
         self.list_entry(list).get(place.position()).copied().unwrap_or(AttrSet::EMPTY)
     }
 
+    /// The attributes of a function, its result or one of its parameters.
+    #[doc(alias = "getFnAttrs", alias = "getParamAttrs", alias = "hasFnAttribute")]
+    #[inline]
+    #[track_caller]
+    pub fn function_attrs(&self, function: Function, place: AttrPlace) -> AttrSet {
+        self.attrs_at(self.function(function).attributes, place)
+    }
+
     /// The sets of a list that are not empty, in the order of [`AttrPlace`].
     #[track_caller]
     pub fn attr_sets(&self, list: AttrList) -> impl Iterator<Item = (AttrPlace, AttrSet)> + Clone {
@@ -344,7 +353,24 @@ impl Tables {
     #[must_use]
     #[track_caller]
     pub fn without_attr(&mut self, list: AttrList, place: AttrPlace, kind: AttrKind) -> AttrList {
-        let attributes = self.attributes(self.attrs_at(list, place)).filter(|attribute| attribute.kind() != Some(kind));
+        self.with_attrs_where(list, place, |_, attribute| attribute.kind() != Some(kind))
+    }
+
+    /// The list without the string attribute that has this key at one place.
+    #[must_use]
+    pub fn without_string_attr(&mut self, list: AttrList, place: AttrPlace, key: impl AsRef<[u8]>) -> AttrList {
+        self.with_attrs_where(list, place, |tables, attribute| {
+            !matches!(attribute, Attribute::String(found, _) if tables.bytes(found) == key.as_ref())
+        })
+    }
+
+    fn with_attrs_where(
+        &mut self,
+        list: AttrList,
+        place: AttrPlace,
+        keep: impl Fn(&Self, Attribute) -> bool,
+    ) -> AttrList {
+        let attributes = self.attributes(self.attrs_at(list, place)).filter(|&attribute| keep(self, attribute));
         let set = self.attr_set(attributes.collect::<SmallVec<[Attribute; 32]>>());
         self.with_attr_set(list, place, set)
     }

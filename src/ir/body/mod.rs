@@ -2,6 +2,7 @@
 
 mod blocks;
 mod insts;
+mod kind;
 mod names;
 mod operands;
 mod records;
@@ -16,6 +17,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
 pub use insts::Position;
+pub use kind::{CallParts, InstKind};
 pub use operands::Operands;
 pub use records::{Assignment, DebugRecord, Record, RecordKind};
 pub(crate) use remap::Remap;
@@ -251,5 +253,17 @@ impl DerefMut for FunctionMut<'_> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Tables {
         self.tables
+    }
+}
+
+impl std::fmt::Debug for FunctionMut<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("FunctionMut").field(&self.body.function).finish()
+    }
+}
+
+impl std::fmt::Debug for FunctionRef<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("FunctionRef").field(&self.id()).finish()
     }
 }

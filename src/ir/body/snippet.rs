@@ -218,3 +218,9 @@ impl FunctionMut<'_> {
         added.last().map(|&raw| Inst { raw, tag: body.tag })
     }
 }
+
+impl<const L: usize> std::fmt::Debug for Snippet<L> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Snippet").field("params", &self.params).finish_non_exhaustive()
+    }
+}

@@ -8,9 +8,9 @@ use crate::ir::{AttrList, CallingConvention, Str, Tables, Type};
 keywords! {
     /// What a `call` says about reusing its caller's frame.
     pub enum TailCall {
-        Tail = "tail", 1;
-        MustTail = "musttail", 2;
-        NoTail = "notail", 3;
+        Tail = "tail";
+        MustTail = "musttail";
+        NoTail = "notail";
     }
 }
 

@@ -176,7 +176,7 @@ impl Op {
 
     /// The type that the operation itself names, to read or change it.
     #[inline(always)]
-    pub const fn named_type_mut(&mut self) -> Option<&mut Type> {
+    pub(crate) const fn named_type_mut(&mut self) -> Option<&mut Type> {
         match self {
             Self::Cast(_, ty) | Self::Load(ty, _) | Self::Gep(ty) | Self::Phi(ty) | Self::VaArg(ty) => Some(ty),
             Self::Alloca(Alloca { ty, .. }) | Self::LandingPad { ty, .. } => Some(ty),
@@ -194,8 +194,8 @@ impl Op {
 }
 
 keywords! {
-    /// An operation on two numbers. Bitcode tells the floating-point ones by their operands' type, so
-    /// their numbers here are those of bitcode plus [`BinaryOp::FLOAT_CODES`].
+    /// An operation on two numbers.
+    #[non_exhaustive]
     pub enum BinaryOp {
         Add = "add", 0;
         Sub = "sub", 1;
@@ -219,8 +219,8 @@ keywords! {
 }
 
 impl BinaryOp {
-    /// Where the numbers of the floating-point operations begin.
-    pub const FLOAT_CODES: u64 = 16;
+    /// What the floating-point operations have added to their numbers. Bitcode tells them by their operands' type.
+    pub(crate) const FLOAT_CODES: u64 = 16;
 
     /// Whether it works on floating-point numbers.
     #[inline(always)]
@@ -267,8 +267,9 @@ keywords! {
 }
 
 keywords! {
-    /// A comparison of floating-point numbers. Its number has a bit each for equal, greater, less and unordered.
+    /// A comparison of floating-point numbers.
     pub enum FloatPredicate {
+        // A number has a bit each for equal, greater, less and unordered.
         False = "false", 0;
         Oeq = "oeq", 1;
         Ogt = "ogt", 2;

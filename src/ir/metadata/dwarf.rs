@@ -4,7 +4,7 @@
 
 /// One family of constants, such as the tags.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Names {
+pub(crate) struct Names {
     /// Sorted by number.
     rows: &'static [(u64, &'static str)],
 }
@@ -37,7 +37,7 @@ macro_rules! names {
         $(#[doc = concat!("`", stringify!($name), "`")] pub const $name: u64 = $number;)*
 
         $(#[$meta])*
-        pub static $family: Names = Names { rows: &[$(($number, stringify!($name))),*] };
+        pub(crate) static $family: Names = Names { rows: &[$(($number, stringify!($name))),*] };
     };
 }
 
@@ -578,7 +578,7 @@ names! {
 }
 
 /// The index of names that a unit gets.
-pub static NAME_TABLE_KINDS: Names = Names { rows: &[(0, "Default"), (1, "GNU"), (2, "None"), (3, "Apple")] };
+pub(crate) static NAME_TABLE_KINDS: Names = Names { rows: &[(0, "Default"), (1, "GNU"), (2, "None"), (3, "Apple")] };
 
 /// How a fixed-point type is scaled.
-pub static FIXED_POINT_KINDS: Names = Names { rows: &[(0, "Binary"), (1, "Decimal"), (2, "Rational")] };
+pub(crate) static FIXED_POINT_KINDS: Names = Names { rows: &[(0, "Binary"), (1, "Decimal"), (2, "Rational")] };

@@ -6,7 +6,6 @@ use super::dwarf::{self, Names};
 
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum FieldType {
     /// Any metadata or `NULL`, as the readers see it. The verifier asks for certain kinds of node.
     Node,
@@ -58,7 +57,6 @@ const FIXED_POINT_KIND: FieldType = Named(&dwarf::FIXED_POINT_KINDS, 2);
 
 /// One field of one kind of node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FieldSpec {
     /// Its name.
     pub field: Field,
@@ -115,6 +113,11 @@ static POSITIONS: [[u8; Field::ALL.len()]; NodeKind::ALL.len()] = {
 };
 
 impl NodeKind {
+    /// Its named fields, in the order of the text form.
+    pub fn field_names(self) -> impl ExactSizeIterator<Item = Field> + Clone {
+        self.fields().iter().map(|spec| spec.field)
+    }
+
     /// Where a node of this kind has the field.
     #[inline(always)]
     pub const fn position(self, field: Field) -> Option<usize> {
@@ -143,7 +146,7 @@ macro_rules! node_kinds {
         impl NodeKind {
             /// Its named fields, in the order of the text form.
             #[inline]
-            pub const fn fields(self) -> &'static [FieldSpec] {
+            pub(crate) const fn fields(self) -> &'static [FieldSpec] {
                 static FIELDS: [&[FieldSpec]; NodeKind::ALL.len()] =
                     [$(&[$(FieldSpec::new(Field::$field, $ty)$(.$modifier($($argument)?))*),*]),*];
                 FIELDS[self as usize]

@@ -76,7 +76,7 @@ impl<'m> NodeRef<'m> {
         Metadata::from_ref(self.stored.get(position).copied().unwrap_or(Ref::NONE), self.tables.tags())
     }
 
-    /// All fields. Those of a specialised node come in the order of [`NodeKind::fields`].
+    /// All fields. Those of a specialised node come in the order of [`NodeKind::field_names`].
     #[inline]
     pub fn fields(self) -> impl ExactSizeIterator<Item = Metadata> + DoubleEndedIterator + Clone + use<'m> {
         (0..self.len()).map(move |position| self.field(position))

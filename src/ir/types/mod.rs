@@ -197,6 +197,7 @@ pub enum TypeKind<'m> {
 
 /// The parts of a struct type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct StructType<'m> {
     /// `None` for a literal struct. An identified struct's name is empty if the text form numbers it.
     pub name: Option<&'m [u8]>,

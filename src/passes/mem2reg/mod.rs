@@ -247,3 +247,9 @@ impl Pass for Mem2Reg {
         Ok(outcome)
     }
 }
+
+impl std::fmt::Debug for Mem2Reg {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Mem2Reg").field("include_optnone", &self.include_optnone).finish_non_exhaustive()
+    }
+}

@@ -11,6 +11,7 @@ type Scratch<'b, T> = bumpalo::collections::Vec<'b, T>;
 
 /// What had its type changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Site {
     /// A function, and with it its direct calls.
     Function(Function),

@@ -149,3 +149,9 @@ impl fmt::Display for InstRef<'_> {
         f.write_str(&Printer::for_function(self.function()).inst(*self))
     }
 }
+
+impl fmt::Debug for Printer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Printer").finish_non_exhaustive()
+    }
+}

@@ -1,7 +1,8 @@
 //! Edits within one function.
 
 use expect_test::expect;
-use irena::edit::{InstKind, User};
+use irena::edit::User;
+use irena::ir::InstKind;
 use irena::ir::{Op, Use};
 
 use super::{DEBUG_INFO, checked_text, local, parse};

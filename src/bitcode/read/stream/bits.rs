@@ -19,6 +19,7 @@ fn join_vbr6(chunks: u64) -> u64 {
 }
 
 /// A number has more than 64 bits.
+#[derive(Debug)]
 pub struct Overlong;
 
 impl Bits<'_> {

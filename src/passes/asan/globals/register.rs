@@ -51,7 +51,8 @@ impl Globals<'_> {
         // A comdat hides a second definition from the linker, so then the indicators have to find it.
         let id =
             (self.context.options.odr_indicators && !described.is_empty()).then(|| unique_id(self.module)).flatten();
-        let is_large = |model| model + 1 == CodeModel::Medium.code() || model + 1 == CodeModel::Large.code();
+        // The flag's numbers for the medium and the large model.
+        let is_large = |model| matches!(model, 3 | 4);
         let is_far =
             self.context.target.arch == Arch::X86_64 && self.module.int_flag("Code Model").is_some_and(is_large);
         let section = self.module.intern("asan_globals");

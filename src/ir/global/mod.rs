@@ -1,12 +1,15 @@
-//! Functions, variables, aliases, ifuncs and comdats: what they are, and their table.
+//! The table of globals: adding, naming and finding them.
+
+mod comdat;
+mod data;
 
 use std::fmt;
 
+pub use comdat::{Comdat, ComdatData};
+pub use data::{FunctionData, GlobalData, GlobalKind, Sanitizers, VariableData};
+
 use super::storage::{Arena, ArenaKey, Column, HashMap, List, Ref, RefKind, bad_handle};
-use super::{
-    AddressSpace, Align, Attachments, AttrList, AttrSet, CallingConvention, CodeModel, ComdatKind, DllStorage,
-    Intrinsic, Linkage, Str, Tables, ThreadLocal, Type, UnnamedAddr, Value, Visibility,
-};
+use super::{Intrinsic, Str, Tables, Type, Value};
 
 ref_handle! {
     /// A function, variable, alias or ifunc. As a [`Value`] it is the address.
@@ -24,218 +27,6 @@ impl Function {
     #[inline(always)]
     pub(crate) fn from_global(global: Global) -> Self {
         Self { raw: global.raw, tag: global.tag }
-    }
-}
-
-table_handle! {
-    /// A group of globals that the linker keeps or drops together.
-    Comdat
-}
-
-/// What a [`Comdat`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ComdatData {
-    /// Its name.
-    pub name: Str,
-    /// How the linker chooses.
-    pub kind: ComdatKind,
-}
-
-/// All about a global but its name and its body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GlobalData {
-    /// What only one kind of global has.
-    pub kind: GlobalKind,
-    /// The type of what is at the address: for a function, its function type.
-    pub value_type: Type,
-    /// The address space of the address.
-    pub address_space: AddressSpace,
-    /// Its linkage.
-    pub linkage: Linkage,
-    /// Its visibility.
-    pub visibility: Visibility,
-    /// `dllimport` or `dllexport`.
-    pub dll_storage: Option<DllStorage>,
-    /// `thread_local`
-    pub thread_local: Option<ThreadLocal>,
-    /// `unnamed_addr` or `local_unnamed_addr`.
-    pub unnamed_addr: Option<UnnamedAddr>,
-    /// `dso_local`, which linkage or visibility may also imply: see [`is_dso_local`](Self::is_dso_local).
-    pub dso_local: bool,
-    /// The alignment of a function or variable.
-    pub align: Option<Align>,
-    /// The section of a function or variable; empty for the default.
-    pub section: Str,
-    /// The partition; empty for the main one.
-    pub partition: Str,
-    /// The comdat of a function or variable.
-    pub comdat: Option<Comdat>,
-    /// Its metadata, `!dbg` included.
-    pub attachments: Attachments,
-}
-
-/// The kinds of global.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GlobalKind {
-    /// A function.
-    Function(FunctionData),
-    /// A variable or constant.
-    Variable(VariableData),
-    /// Another name for this address.
-    Alias(Value),
-    /// A function that this resolver chooses at load time.
-    IFunc(Value),
-}
-
-/// What only a function has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FunctionData {
-    /// Its calling convention.
-    pub convention: CallingConvention,
-    /// The attributes of the function, its result and its parameters.
-    pub attributes: AttrList,
-    /// The name of its garbage collector; empty for none.
-    pub gc: Str,
-    /// `prefix` data.
-    pub prefix: Option<Value>,
-    /// `prologue` data.
-    pub prologue: Option<Value>,
-    /// Its exception personality.
-    pub personality: Option<Value>,
-}
-
-/// What only a variable has.
-#[doc(alias = "GlobalVariable")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct VariableData {
-    /// Its initial value; a declaration has none.
-    pub initializer: Option<Value>,
-    /// Whether it is `constant` rather than `global`.
-    pub constant: bool,
-    /// `externally_initialized`
-    pub externally_initialized: bool,
-    /// `code_model`
-    pub code_model: Option<CodeModel>,
-    /// What it tells sanitizers.
-    pub sanitizers: Sanitizers,
-    /// Its attributes.
-    pub attributes: AttrSet,
-}
-
-keyword_flags! {
-    /// What a variable tells sanitizers. The bits are those of bitcode.
-    Sanitizers:
-    NO_ADDRESS = "no_sanitize_address", 0x1;
-    NO_HWADDRESS = "no_sanitize_hwaddress", 0x2;
-    MEMTAG = "sanitize_memtag", 0x4;
-    DYNAMIC_INIT = "sanitize_address_dyninit", 0x8;
-}
-
-impl GlobalData {
-    /// An external function of this function type, without attributes.
-    #[inline]
-    pub fn function(ty: Type) -> Self {
-        let function = FunctionData {
-            convention: CallingConvention::C,
-            attributes: AttrList::EMPTY,
-            gc: Str::EMPTY,
-            prefix: None,
-            prologue: None,
-            personality: None,
-        };
-        Self::new(ty, GlobalKind::Function(function))
-    }
-
-    /// An external, writable variable. Without an initialiser it is a declaration.
-    pub fn variable(ty: Type, initializer: Option<Value>) -> Self {
-        let variable = VariableData {
-            initializer,
-            constant: false,
-            externally_initialized: false,
-            code_model: None,
-            sanitizers: Sanitizers::empty(),
-            attributes: AttrSet::EMPTY,
-        };
-        Self::new(ty, GlobalKind::Variable(variable))
-    }
-
-    /// An external global of any kind, in address space 0.
-    #[inline]
-    pub fn new(value_type: Type, kind: GlobalKind) -> Self {
-        Self {
-            kind,
-            value_type,
-            address_space: AddressSpace::DEFAULT,
-            linkage: Linkage::External,
-            visibility: Visibility::Default,
-            dll_storage: None,
-            thread_local: None,
-            unnamed_addr: None,
-            dso_local: false,
-            align: None,
-            section: Str::EMPTY,
-            partition: Str::EMPTY,
-            comdat: None,
-            attachments: Attachments::EMPTY,
-        }
-    }
-
-    /// What only a function has, if it is one.
-    #[inline]
-    pub fn as_function(&self) -> Option<&FunctionData> {
-        if let GlobalKind::Function(function) = &self.kind { Some(function) } else { None }
-    }
-
-    /// As [`as_function`](Self::as_function), to change it.
-    #[inline]
-    pub fn as_function_mut(&mut self) -> Option<&mut FunctionData> {
-        if let GlobalKind::Function(function) = &mut self.kind { Some(function) } else { None }
-    }
-
-    /// What only a variable has, if it is one.
-    #[inline]
-    pub fn as_variable(&self) -> Option<&VariableData> {
-        if let GlobalKind::Variable(variable) = &self.kind { Some(variable) } else { None }
-    }
-
-    /// As [`as_variable`](Self::as_variable), to change it.
-    #[inline]
-    pub fn as_variable_mut(&mut self) -> Option<&mut VariableData> {
-        if let GlobalKind::Variable(variable) = &mut self.kind { Some(variable) } else { None }
-    }
-
-    /// Whether linkage or visibility make it `dso_local` without the keyword.
-    pub fn implies_dso_local(&self) -> bool {
-        self.linkage.is_local() || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
-    }
-
-    /// Whether it is `dso_local`, in so many words or by implication.
-    pub fn is_dso_local(&self) -> bool {
-        self.dso_local || self.implies_dso_local()
-    }
-
-    /// The constants that it holds: initialiser, aliasee, resolver, or personality, prefix and prologue.
-    pub fn operands(&self) -> impl Iterator<Item = Value> + use<> {
-        let mut copy = *self;
-        copy.operand_places().map(|place| place.copied()).into_iter().flatten()
-    }
-
-    /// As [`operands`](Self::operands), to change them.
-    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.operand_places().into_iter().flatten()
-    }
-
-    fn operand_places(&mut self) -> [Option<&mut Value>; 3] {
-        match &mut self.kind {
-            GlobalKind::Function(FunctionData { personality, prefix, prologue, .. }) => {
-                [personality.as_mut(), prefix.as_mut(), prologue.as_mut()]
-            }
-            GlobalKind::Variable(variable) => [variable.initializer.as_mut(), None, None],
-            GlobalKind::Alias(target) | GlobalKind::IFunc(target) => [Some(target), None, None],
-        }
     }
 }
 
@@ -569,35 +360,5 @@ impl Tables {
         }
         let slot = &mut self.globals.arena[global.raw];
         (slot.name, slot.intrinsic) = (free_name, intrinsic);
-    }
-
-    /// The comdat with this name. If there is none, one of this kind is added.
-    #[doc(alias = "getOrInsertComdat")]
-    pub fn declare_comdat(&mut self, name: impl AsRef<[u8]>, kind: ComdatKind) -> Comdat {
-        let name = self.intern(name);
-        let GlobalTable { comdats, comdats_by_name, .. } = &mut self.globals;
-        let id = *comdats_by_name.entry(name).or_insert_with(|| {
-            comdats.push(ComdatData { name, kind });
-            comdats.len() as u32 - 1
-        });
-        Comdat { id, tag: self.tag }
-    }
-
-    /// The comdat with this name.
-    pub fn find_comdat(&self, name: impl AsRef<[u8]>) -> Option<Comdat> {
-        self.globals.comdats_by_name.get(&self.find_str(name.as_ref())?).map(|&id| Comdat { id, tag: self.tag })
-    }
-
-    /// What a comdat is.
-    #[track_caller]
-    pub fn comdat(&self, comdat: Comdat) -> ComdatData {
-        comdat.tag.check(self.tag, "comdat");
-        self.globals.comdats[comdat.id as usize]
-    }
-
-    /// All comdats. Writers leave out those that no global is in.
-    pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
-        let tag = self.tag;
-        (0..self.globals.comdats.len() as u32).map(move |id| Comdat { id, tag })
     }
 }

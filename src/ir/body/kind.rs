@@ -1,10 +1,9 @@
 //! An instruction with its operands by name.
 
 use crate::ir::{
-    Access, Alloca, AtomicOrdering, BinaryOp, CallInfo, CastOp, CmpXchg, FloatPredicate, InstRef, IntPredicate, Op,
-    Operands, RmwOp, SyncScope, TailCall,
+    Access, Alloca, AtomicOrdering, BinaryOp, Block, CallInfo, CastOp, CmpXchg, FloatPredicate, InstRef, IntPredicate,
+    Op, Operands, RmwOp, SyncScope, TailCall, Type, Value,
 };
-use crate::{Block, Type, Value};
 
 /// An instruction taken apart by [`InstRef::kind`], to `match` on. Its type, flags and metadata are on the [`InstRef`].
 ///
@@ -34,12 +33,12 @@ pub enum InstKind<'m> {
         targets: Operands<'m>,
     },
     Invoke {
-        call: Call<'m>,
+        call: CallParts<'m>,
         normal: Block,
         unwind: Block,
     },
     CallBr {
-        call: Call<'m>,
+        call: CallParts<'m>,
         fallthrough: Block,
         indirect: Operands<'m>,
     },
@@ -129,7 +128,7 @@ pub enum InstKind<'m> {
         value: Value,
     },
     Call {
-        call: Call<'m>,
+        call: CallParts<'m>,
         tail: Option<TailCall>,
     },
     VaArg {
@@ -178,7 +177,7 @@ pub enum InstKind<'m> {
 #[doc(alias = "CallBase")]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Call<'m> {
+pub struct CallParts<'m> {
     /// What is called: a function, any other pointer, or inline assembly.
     pub callee: Value,
     /// The arguments.
@@ -191,7 +190,7 @@ impl<'m> InstRef<'m> {
     /// The instruction with its operands by name.
     ///
     /// ```
-    /// use irena::edit::InstKind;
+    /// use irena::ir::InstKind;
     ///
     /// let module = irena::read(b"define void @f(ptr %p) {\n store i32 7, ptr %p\n ret void\n}", "demo")?;
     /// let f = module.bodies().next().unwrap();
@@ -212,7 +211,7 @@ impl<'m> InstRef<'m> {
         let mut rest = self.operands();
         let block = |value: Option<Value>| value?.as_block();
         let call = |rest: &mut Operands<'m>| {
-            let call = Call { callee: rest.next()?, args: self.args(), info: self.call_info()? };
+            let call = CallParts { callee: rest.next()?, args: self.args(), info: self.call_info()? };
             *rest = rest.slice((call.args.len() + call.info.bundle_operand_count()).min(rest.len())..);
             Some(call)
         };
