@@ -2,27 +2,28 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::storage::HashMap;
+use crate::ir::storage::{HashMap, HashSet};
 use crate::ir::{
     Attachment, AttachmentKind, Attachments, BodyState, Metadata, Node, NodeKind, OrPanic, Position, Tables,
 };
 use crate::{Function, Global, Module};
 
+const UNITS: &str = "llvm.dbg.cu";
+
 impl Module {
     /// Removes locations, debug records, `!dbg` attachments, `!llvm.dbg.*` and `!llvm.gcov`, and what else points into
     /// debug information. As in LLVM, the module flags stay. An unloaded body is stripped when it is loaded.
     ///
-    /// Returns whether there was any.
+    /// A compile unit that other metadata still leads to stays listed in `!llvm.dbg.cu`, as a valid module needs.
+    ///
+    /// Returns whether anything was removed.
     #[doc(alias = "StripDebugInfo")]
     pub fn strip_debug_info(&mut self) -> bool {
-        let named = self.all_named_metadata().len();
-        self.retain_named_metadata(|name| !name.starts_with(b"llvm.dbg.") && name != b"llvm.gcov");
-        let mut stripper = Stripper { changed: self.all_named_metadata().len() < named, ..Stripper::default() };
-        for global in self.globals().collect::<Vec<_>>() {
-            stripper.global(self, global);
-        }
+        let (lists, units) = (self.all_named_metadata().len(), self.named_metadata(UNITS).len());
+        let stripper = Stripper::module(self);
+        self.list_units_within(stripper.kept);
         self.after_load = Some(Self::strip_function_debug_info);
-        stripper.changed
+        stripper.changed || self.all_named_metadata().len() < lists || self.named_metadata(UNITS).len() < units
     }
 
     /// As [`strip_debug_info`](Self::strip_debug_info), for one function, which should be loaded.
@@ -31,25 +32,60 @@ impl Module {
     pub fn strip_function_debug_info(&mut self, function: Function) -> bool {
         let mut stripper = Stripper::default();
         stripper.global(self, function.into());
+        self.list_units_within(stripper.kept);
         stripper.changed
+    }
+
+    /// LLVM's own stripping, which lists no compile unit again, even if that leaves the module invalid.
+    pub(crate) fn strip_debug_info_and_all_units(&mut self) {
+        Stripper::module(self);
+    }
+
+    fn list_units_within(&mut self, mut pending: Vec<Node>) {
+        let (mut seen, mut units) = (HashSet::default(), Vec::new());
+        while let Some(node) = pending.pop() {
+            if seen.insert(node) {
+                let node = self.node(node);
+                units.extend((node.kind() == NodeKind::CompileUnit).then(|| node.id()));
+                pending.extend(node.fields().filter_map(Metadata::as_node));
+            }
+        }
+        if !units.is_empty() {
+            let listed: HashSet<Node> = self.named_metadata(UNITS).iter().copied().collect();
+            self.named_metadata_mut(UNITS).extend(units.into_iter().filter(|unit| !listed.contains(unit)));
+        }
     }
 }
 
 #[derive(Default)]
 struct Stripper {
+    /// Whether a global or a body lost something.
     changed: bool,
+    /// The nodes that are still named, attached or passed to a call.
+    kept: Vec<Node>,
     lists: HashMap<Attachments, Attachments>,
     /// Parts of `!llvm.loop` without their locations; `None` if nothing else was in one.
     loop_parts: HashMap<Node, Option<Node>>,
 }
 
 impl Stripper {
+    fn module(module: &mut Module) -> Self {
+        module.retain_named_metadata(|name| !name.starts_with(b"llvm.dbg.") && name != b"llvm.gcov");
+        let kept = module.all_named_metadata().flat_map(|(_, nodes)| nodes).copied().collect();
+        let mut stripper = Self { kept, ..Self::default() };
+        for global in module.globals().collect::<Vec<_>>() {
+            stripper.global(module, global);
+        }
+        stripper
+    }
+
     fn global(&mut self, module: &mut Module, global: Global) {
         let attachments = module.global(global).attachments;
         if module.find_attachment(attachments, AttachmentKind::DBG).is_some() {
             module.global_mut(global).attachments = module.with_attachment(attachments, AttachmentKind::DBG, None);
             self.changed = true;
         }
+        self.kept.extend(module.attachments(module.global(global).attachments).iter().map(|kept| kept.node));
         let Some(function) = module.as_function(global).filter(|&f| module.body_state(f) == BodyState::Loaded) else {
             return;
         };
@@ -60,6 +96,7 @@ impl Stripper {
                 let view = body.view().inst(inst);
                 let (has_records, attachments) = (view.has_records(), view.attachments());
                 self.changed |= has_records || view.location().is_some();
+                self.kept.extend(view.operands().filter_map(|operand| body.view().as_metadata(operand)?.as_node()));
                 cursor = view.next().map(|next| next.id());
                 body.set_location(inst, None);
                 if has_records {
@@ -85,6 +122,7 @@ impl Stripper {
             AttachmentKind::ASSIGN_ID => false,
             other => tables.attachment_kind_name(other) != b"heapallocsite",
         });
+        self.kept.extend(all.iter().map(|kept| kept.node));
         *self.lists.entry(list).or_insert(tables.attachment_list(&all))
     }
 

@@ -31,7 +31,7 @@ pub(super) fn of_module(module: &Module) -> Vec<Fault> {
     let may_go = |fault: &Fault| fault.rule.is_debug() || (found.has_debug_info && !is_current);
     if faults.iter().any(may_go) && !faults.iter().any(|fault| matches!(fault.rule, Rule::Handle | Rule::Unloaded)) {
         let mut stripped = module.clone();
-        stripped.strip_debug_info();
+        stripped.strip_debug_info_and_all_units();
         let remaining = check(&stripped).faults;
         let (before, after): (HashSet<_>, HashSet<_>) =
             (faults.iter().map(identity).collect(), remaining.iter().map(identity).collect());

@@ -234,15 +234,31 @@ fn globaldce_keeps_what_a_global_is_associated_with() {
 }
 
 #[test]
-fn strip_debug_keeps_a_unit_listed_while_other_metadata_leads_to_it() {
-    let text = r#"!kept = !{!3}
-        !llvm.dbg.cu = !{!0}
+fn stripping_keeps_a_unit_listed_while_other_metadata_leads_to_it() {
+    let rest = r#"!llvm.dbg.cu = !{!0, !4}
         !llvm.module.flags = !{!2}
         !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1)
         !1 = !DIFile(filename: "a.c", directory: "")
         !2 = !{i32 2, !"Debug Info Version", i32 3}
-        !3 = !{!0}"#;
-    let mut module = irena::text::parse(text, "test").unwrap();
-    irena::passes::Pass::run(&mut irena::passes::StripDebug, &mut module).unwrap();
-    assert_eq!(module.verify().unwrap().warnings().count(), 0);
+        !3 = !{!0}
+        !4 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)"#;
+    for holder in [
+        "!kept = !{!3}",
+        "@g = global i8 0, !kept !3",
+        "declare !kept !3 void @f()",
+        "define void @f() !kept !3 { ret void }",
+        "define void @f() { ret void, !kept !3 }",
+        "define void @f() { ret void, !llvm.loop !9 } !9 = distinct !{!9, !3}",
+        "define void @f() { call i1 @llvm.type.test(ptr null, metadata !3) ret void }",
+    ] {
+        let whole = irena::text::parse(format!("{holder}\n{rest}"), "test").unwrap();
+        let lazy = irena::bitcode::read_lazy(irena::bitcode::write(&whole).unwrap(), "test").unwrap();
+        for mut module in [whole, lazy] {
+            assert!(module.strip_debug_info());
+            module.load_all().unwrap();
+            assert_eq!(module.named_metadata("llvm.dbg.cu").len(), 1, "{holder}");
+            assert_eq!(module.verify().unwrap().warnings().count(), 0, "{holder}");
+            assert!(!module.strip_debug_info(), "{holder}");
+        }
+    }
 }
