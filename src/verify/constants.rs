@@ -138,8 +138,10 @@ fn check_form(module: &Module, value: Value) -> Checked {
             let types: smallvec::SmallVec<[Type; 8]> = operands.iter().map(|&part| module.type_of(part)).collect();
             let result = module.result_type_of_any(op, flags, Typed { values: operands, types: &types }, Type::VOID)?;
             ensure!(result.is(module, ty), "a constant {} no longer has type {}", op.keyword(), module.show_type(ty));
-            if let Op::Cast(CastOp::PtrToAddr, to) = op {
-                check_address_width(module, types[0], to)?;
+            match op {
+                Op::Cast(CastOp::PtrToAddr, to) => check_address_width(module, types[0], to)?,
+                Op::Gep(source) => module.check_constant_stride(source)?,
+                _ => {}
             }
         }
         _ => {}

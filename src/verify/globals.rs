@@ -124,6 +124,7 @@ fn check_linkage(tables: &Tables, global: Global, data: &GlobalData) -> Checked 
     let is_declaration = tables.is_declaration(global);
     let external = matches!(linkage, Linkage::External | Linkage::ExternWeak);
     ensure!(!is_declaration || external, "a declaration cannot have {linkage} linkage");
+    ensure!(is_declaration || linkage != Linkage::ExternWeak, "a definition cannot have {linkage} linkage");
     let is_array = data.as_variable().is_some() && data.value_type.is_array();
     ensure!(linkage != Linkage::Appending || is_array, "only a variable of array type can have appending linkage");
     let elsewhere = lookup::is_declaration_for_linker(tables, global);

@@ -15,6 +15,7 @@ mod ir;
 #[cfg(feature = "jit")]
 mod jit;
 mod link;
+mod odd_modules;
 mod offload;
 mod parse;
 mod passes;

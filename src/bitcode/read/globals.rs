@@ -3,7 +3,7 @@
 use super::stream::{Place, Words};
 use super::types::Origin;
 use super::values::{Operand, Values};
-use super::{Numbering, known, known_or_none, numbered};
+use super::{Numbering, known, known_or_none, numbered, valid_name};
 use crate::bitcode::codes::{decode_align, module};
 use crate::ir::{
     AddressSpace, AttrKind, AttrPlace, Attribute, CallingConvention, CodeModel, Comdat, ComdatKind, DllStorage, Error,
@@ -67,7 +67,7 @@ impl<'a> Globals<'a> {
             module::SECTION_NAME => self.sections.push(module.intern(words.text()?)),
             module::GC_NAME => self.collectors.push(module.intern(words.text()?)),
             module::COMDAT => {
-                let (name, kind) = (self.string(words.take()?)?, words.next()?);
+                let (name, kind) = (valid_name(self.string(words.take()?)?)?, words.next()?);
                 self.comdats.push(module.declare_comdat(name, known("comdat kind", kind, ComdatKind::from_code)?));
             }
             _ => return self.read_global(code, words, module, ids, place),
@@ -84,7 +84,7 @@ impl<'a> Globals<'a> {
         place: Place,
     ) -> Result<(), Error> {
         ensure!(module.global_bound() < limits::ARENA_LEN, "more than {} globals", limits::ARENA_LEN);
-        let (name, type_id) = (self.string(words.take()?)?, words.next()?);
+        let (name, type_id) = (valid_name(self.string(words.take()?)?)?, words.next()?);
         let (ty, mut is_defined) = (ids.types.get(type_id)?, false);
         let (mut data, operands) = match code {
             module::VARIABLE => self.variable(words, ty, module, ids)?,

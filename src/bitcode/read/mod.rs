@@ -133,6 +133,12 @@ fn undefined(what: &str, id: u64) -> Error {
     invalid!("{what} {id} is not defined")
 }
 
+/// The name of a value, a comdat or a type, which the text form could not give with a zero byte.
+#[inline]
+fn valid_name(name: &[u8]) -> Result<&[u8], Error> {
+    if name.contains(&0) { Err(invalid!("a name has a zero byte")) } else { Ok(name) }
+}
+
 /// What a code of a record stands for, if we know it.
 #[inline(always)]
 fn known<T>(what: &str, code: u64, decode: impl FnOnce(u64) -> Option<T>) -> Result<T, Error> {

@@ -117,6 +117,7 @@ impl TypeReader<'_> {
     }
 
     fn identified_struct(&mut self, code: u32, words: &mut Words<'_>) -> Result<Type, Error> {
+        super::valid_name(&self.name)?;
         let packed = words.next()? != 0;
         self.take_members(words.rest())?;
         let ty = match self.early.remove(&(self.types.all.len() as u64)) {

@@ -78,13 +78,18 @@ impl Tables {
         })
     }
 
+    pub(crate) fn check_constant_stride(&self, source: Type) -> Result<(), Error> {
+        ensure!(!self.is_scalable(source), "a constant getelementptr cannot step over {}", self.show_type(source));
+        Ok(())
+    }
+
     /// A constant expression, folded as far as LLVM folds it. An error unless it is well typed and
     /// [`Op::is_constant_expression`] admits the operation.
     #[doc(alias = "ConstantExpr")]
     #[track_caller]
     pub fn try_const_expr(&mut self, expr: ConstExpr<'_>) -> Result<Value, Error> {
         if let Op::Gep(source) = expr.op {
-            ensure!(!self.is_scalable(source), "a constant getelementptr cannot step over {}", self.show_type(source));
+            self.check_constant_stride(source)?;
         }
         if expr.op.is_constant_expression()
             && let Some(folded) = self.try_fold(expr.op, expr.flags, expr.operands, expr.in_range)?

@@ -2,7 +2,7 @@
 
 use super::nodes::is_definition;
 use crate::ir::storage::RefKind;
-use crate::ir::{Field, FieldType, Metadata, Node, NodeKind, NodeKind::*, NodeRef, Tables};
+use crate::ir::{Field, FieldType, Metadata, Node, NodeKind, NodeKind::*, NodeRef, Tables, dwarf};
 use crate::verify::Rule;
 use crate::verify::checker::Checker;
 use crate::verify::metadata::Locations;
@@ -147,7 +147,8 @@ const fn readable(kind: NodeKind, field: Field, ty: FieldType) -> (Sorts, u64) {
         FieldType::Bound | FieldType::ExpressionBound => (Sorts::ANY, 0),
         FieldType::Size => (Sorts(!0), u64::MAX),
         FieldType::String | FieldType::OptionalString => (Sorts::STRING.optional(), 0),
-        FieldType::Integer | FieldType::Optional | FieldType::OptionalEnumKind => (Sorts::CONSTANT.optional(), 0),
+        FieldType::Integer | FieldType::Optional => (Sorts::CONSTANT.optional(), 0),
+        FieldType::OptionalEnumKind => (Sorts::CONSTANT.optional(), dwarf::DW_APPLE_ENUM_KIND_Open),
         FieldType::Unsigned(max) | FieldType::Named(_, max) => (number, max),
         FieldType::Bool => (number, 1),
         FieldType::Flags | FieldType::SubprogramFlags => (number, u32::MAX as u64),
@@ -224,8 +225,11 @@ impl<'m> Checker<'m> {
     #[inline(never)]
     fn unusual_field(&mut self, node: NodeRef<'m>, position: usize, slot: Slot) -> bool {
         let (tables, field): (&Tables, _) = (self.module, node.field(position));
-        let sort = Sorts::sort(tables, field);
-        let fits = slot.allowed.0 & sort.0 != 0 && tables.as_number(field) <= Some(slot.max);
+        let is_enum_kind = node.kind().fields()[position].field == Field::EnumKind;
+        let enum_kind = field.as_value().filter(|_| is_enum_kind).and_then(|kind| tables.as_u64(kind));
+        let is_too_large = tables.as_number(field).or(enum_kind) > Some(slot.max);
+        let sort = if is_too_large { Sorts::NUMBER } else { Sorts::sort(tables, field) };
+        let fits = slot.allowed.0 & sort.0 != 0 && !is_too_large;
         if !fits {
             self.wrong_field(node, position, sort);
         }

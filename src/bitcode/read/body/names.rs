@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use crate::bitcode::codes::value_name;
 use crate::bitcode::read::stream::{Extent, ShortText, Text, unknown_record};
-use crate::bitcode::read::{Reader, numbered};
+use crate::bitcode::read::{Reader, numbered, valid_name};
 use crate::ir::storage::{Column, Hasher};
 use crate::ir::{Error, Function, Str, Tables, Value, ensure};
 
@@ -72,7 +72,7 @@ impl Strings {
 
     /// As [`interned`](Self::interned), by way of the cache.
     #[inline(always)]
-    fn cached(&mut self, text: &ShortText, place: usize, tables: &mut Tables) -> (Str, bool) {
+    fn cached(&mut self, text: &ShortText, place: usize, tables: &mut Tables) -> Result<(Str, bool), Error> {
         for step in 0..Self::PLACES_SEARCHED {
             let Some(recent) = self.recent.get_mut(place ^ step) else { break };
             let is_current = recent.function == self.function;
@@ -80,21 +80,21 @@ impl Strings {
                 if is_current {
                     continue;
                 }
-                (recent.text, recent.id) = (*text, tables.add_loose_name(text.bytes()).id);
+                (recent.text, recent.id) = (*text, tables.add_loose_name(valid_name(text.bytes())?).id);
             }
             recent.function = self.function;
-            return (Str::new(recent.id, tables.tag), is_current);
+            return Ok((Str::new(recent.id, tables.tag), is_current));
         }
         self.interned(text.bytes(), tables)
     }
 
     /// The name's string, and whether the function has had the name already.
     #[inline(never)]
-    fn interned(&mut self, text: &[u8], tables: &mut Tables) -> (Str, bool) {
-        let name = tables.intern(text);
+    fn interned(&mut self, text: &[u8], tables: &mut Tables) -> Result<(Str, bool), Error> {
+        let name = tables.intern(valid_name(text)?);
         let is_current = self.last_use.get(name.id as usize) == self.function;
         self.last_use.set(name.id as usize, self.function);
-        (name, is_current)
+        Ok((name, is_current))
     }
 }
 
@@ -127,7 +127,7 @@ impl Reader<'_> {
             let (name, is_repeated) = match text {
                 Text::Short(text) => strings.cached(text, place, &mut body),
                 Text::Other => strings.interned(&other_texts[std::mem::replace(&mut start, place)..place], &mut body),
-            };
+            }?;
             may_clash |= is_repeated;
             if may_clash {
                 let text = body.bytes(name).to_vec();
