@@ -2,7 +2,9 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod naive_graph;
 pub mod old_intrinsics;
+pub mod random_edits;
 pub mod samples;
 
 use std::ffi::OsStr;
