@@ -7,7 +7,7 @@ use irena_fuzz::checks;
 
 irena_fuzz::use_mutator!();
 
-fn read_backwards(bytes: &[u8]) -> Result<Module, irena::ir::LoadError> {
+fn read_backwards(bytes: &[u8]) -> Result<Module, Box<dyn std::error::Error>> {
     let mut module = irena::bitcode::read_lazy(bytes.to_vec(), "input")?;
     module.to_string();
     for function in module.functions().collect::<Vec<_>>().into_iter().rev() {

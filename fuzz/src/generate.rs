@@ -247,8 +247,8 @@ impl Generator {
     }
 
     fn flags(&mut self, op: Op) -> Flags {
-        let chosen = Flags::KEYWORDS.iter().filter(|_| self.random.u8(..5) == 0).map(|&(flag, _)| flag);
-        chosen.filter(|&flag| op.allowed_flags().contains(flag)).collect()
+        let each = Flags::all().iter().chain([Flags::NUSW, Flags::NNAN, Flags::NSZ, Flags::AFN]);
+        each.filter(|&flag| op.allowed_flags().contains(flag) && self.random.u8(..3) == 0).collect()
     }
 
     /// An operation that is no terminator, and a number of operands.
