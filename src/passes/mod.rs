@@ -5,13 +5,15 @@ mod global_dce;
 mod internalize;
 mod mem2reg;
 mod pipeline;
+mod registry;
 pub mod spirv;
 mod strip_debug;
 
 pub use global_dce::GlobalDce;
 pub use internalize::Internalize;
 pub use mem2reg::{Mem2Reg, is_promotable, is_promotable_use};
-pub use pipeline::{Outcome, Params, Pass, PassError, Pipeline, PipelineError, Registry};
+pub use pipeline::{Outcome, Pass, PassError, Pipeline};
+pub use registry::{Params, PipelineError, Registry};
 pub use strip_debug::StripDebug;
 
 impl Registry {
