@@ -5,8 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use irena::analysis::Cfg;
-use irena::ir::InstKind;
-use irena::ir::{FunctionRef, InstRef};
+use irena::ir::{FunctionRef, InstKind, InstRef};
 use irena::text::Printer;
 
 use crate::failure::Failure;
@@ -33,6 +32,7 @@ const LINE_WIDTH: usize = 80;
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let module = input::read_module(&arguments.input)?;
     let name = arguments.function.as_encoded_bytes();
+    let name = name.strip_prefix(b"@").filter(|_| module.find_global(name).is_none()).unwrap_or(name);
     let missing =
         |cause| Failure::about(input::name_of(&arguments.input), format_args!("@{} {cause}", name.escape_ascii()));
     let function = module.find_function(name).ok_or_else(|| missing("is not a function of this module"))?;

@@ -41,7 +41,7 @@ pub fn check_input(module: &mut Module, name: &str) -> Result<(), Failure> {
 
 /// Verifies a module that we changed. Its warnings were printed when it was read.
 pub fn check_output(module: &Module, name: &str) -> Result<(), Failure> {
-    let headline = "error: the result is not valid IR; --no-verify writes it anyway";
+    let headline = "error: the result is not valid IR";
     module
         .verify()
         .map(drop)
