@@ -5,7 +5,7 @@
 
 use crate::ir::storage::HashSet;
 use crate::ir::{
-    CastOp, ConstExpr, Constant, Error, Flags, Function, Global, Linkage, Module, Op, Tables, Type, Value, ensure,
+    CastOp, ConstExpr, Constant, Error, Function, Global, Linkage, Module, Op, Tables, Type, Value, ensure,
 };
 
 keywords! {
@@ -77,7 +77,7 @@ impl Tables {
             return Ok(global.into());
         }
         let (op, operands) = (Op::Cast(CastOp::AddrSpaceCast, ty), &[global.into()]);
-        self.try_const_expr(ConstExpr { op, flags: Flags::empty(), operands, in_range: None })
+        self.try_const_expr(ConstExpr::new(op, operands))
     }
 }
 

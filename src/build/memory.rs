@@ -41,7 +41,7 @@ impl Builder<'_> {
         self.add_any(Op::Alloca(alloca), &[count]).into()
     }
 
-    /// As [`alloca`](Self::alloca), behind the slots that the entry block begins with and without a debug location.
+    /// As [`alloca`](Self::alloca), among the slots that the entry block begins with and without a debug location.
     /// Only there is a slot made once for each call, and open to promotion.
     #[doc(alias = "SetInsertPointPastAllocas")]
     #[track_caller]
@@ -51,8 +51,10 @@ impl Builder<'_> {
         let known = self.last_entry_alloca.filter(|&slot| view.contains(slot) && view.inst(slot).block() == entry);
         let slots = || view.insts(entry).take_while(|inst| matches!(inst.op(), Op::Alloca(_)));
         let last = known.or_else(|| slots().last().map(|slot| slot.id()));
-        let position = last.map_or(Position::Start(entry), Position::After);
-        let resume = self.position();
+        let (behind_slots, resume) = (last.map_or(Position::Start(entry), Position::After), self.position());
+        // In the middle of the entry block, the builder itself may be ahead of the last slot.
+        let may_be_ahead = resume != behind_slots && self.current_block() == entry && self.next_inst().is_some();
+        let position = if may_be_ahead { Position::Start(entry) } else { behind_slots };
         let slot = self.at(position).with_metadata(AttachmentKind::DBG, None).alloca(ty);
         self.last_entry_alloca = slot.as_inst();
         if let Some(slot) = slot.as_inst().filter(|_| resume == position) {

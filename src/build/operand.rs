@@ -57,7 +57,7 @@ operands! {
     Term => |term| term;
 }
 
-/// Several [`Operand`]s: a slice of values, an array, or a tuple of up to eight of any kinds.
+/// Several [`Operand`]s: a slice or `Vec` of values, an array, or a tuple of up to eight of any kinds.
 pub trait Args {
     #[doc(hidden)]
     fn count(&self) -> usize;
@@ -84,6 +84,7 @@ macro_rules! sequences {
 sequences! {
     [] &[Value];
     [] &Vec<Value>;
+    [] Vec<Value>;
     [const N: usize] &[Value; N];
     [T: Operand, const N: usize] [T; N];
 }
@@ -166,12 +167,17 @@ impl Builder<'_> {
         self.const_i128(wanted, number)
     }
 
-    /// Two operands that must have one type. Of two numbers, the left one decides.
+    /// Two operands that must have one type. Of two numbers the left decides, unless it may be a bare literal.
     #[inline(always)]
     #[track_caller]
     pub(super) fn alike(&mut self, left: impl Operand, right: impl Operand) -> [Value; 2] {
-        let right_type = right.term().as_value().filter(|_| left.term().as_value().is_none());
-        let right_type = if let Some(right) = right_type { self.type_of(right) } else { Type::VOID };
+        let right_type = match (left.term(), right.term()) {
+            (Term::Value(_), _) => Type::VOID,
+            (_, Term::Value(right)) => self.type_of(right),
+            (Term::Int(_, Type::I32), Term::Int(_, ty) | Term::Float(_, ty))
+            | (Term::Float(_, Type::DOUBLE), Term::Float(_, ty)) => ty,
+            _ => Type::VOID,
+        };
         let left = self.operand(left, |_| right_type);
         [left, self.like(right, left)]
     }

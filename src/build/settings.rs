@@ -67,15 +67,16 @@ pub struct Scoped<'b, 'm> {
     builder: &'b mut Builder<'m>,
     settings: Settings,
     position: Option<Position>,
-    /// With the instruction that was before the position at the start.
-    name: Option<(Str, Option<Inst>)>,
+    /// With the builder's [`latest`](Builder::latest) at the start.
+    name: Option<(Str, [Option<Inst>; 2])>,
 }
 
 impl Drop for Scoped<'_, '_> {
     fn drop(&mut self) {
         let builder = &mut *self.builder;
         if let Some((name, earlier)) = self.name.filter(|_| !std::thread::panicking())
-            && let Some(last) = builder.previous_inst().map(|last| last.id()).filter(|&last| Some(last) != earlier)
+            && let Some(last) =
+                builder.latest().into_iter().zip(earlier).find_map(|(now, then)| now.filter(|_| now != then))
         {
             let name = smallvec::SmallVec::<[u8; 64]>::from_slice(builder.bytes(name));
             builder.set_name(last, name);
@@ -181,10 +182,15 @@ impl<'m> Builder<'m> {
     /// As [`scoped`](Self::scoped), and the last instruction that it adds gets this name.
     #[track_caller]
     pub fn named(&mut self, name: impl AsRef<[u8]>) -> Scoped<'_, 'm> {
-        let name = (self.intern(name), self.previous_inst().map(|inst| inst.id()));
+        let name = (self.intern(name), self.latest());
         let mut scoped = self.scoped();
         scoped.name = Some(name);
         scoped
+    }
+
+    /// The two places where something just added can be: before the position, and among the entry block's slots.
+    fn latest(&self) -> [Option<Inst>; 2] {
+        [self.previous_inst().map(|inst| inst.id()), self.last_entry_alloca]
     }
 
     /// As [`scoped`](Self::scoped), with these fast-math flags added to the builder's.

@@ -96,6 +96,13 @@ pub struct ConstExpr<'m> {
     pub in_range: Option<[Value; 2]>,
 }
 
+impl<'m> ConstExpr<'m> {
+    /// One without flags or `inrange`.
+    pub const fn new(op: Op, operands: &'m [Value]) -> Self {
+        Self { op, flags: Flags::empty(), operands, in_range: None }
+    }
+}
+
 /// A piece of inline assembly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InlineAsm<'m> {
@@ -235,7 +242,7 @@ impl Tables {
         matches!(self.constant(value), Some(Constant::Int(0) | Constant::Float(0) | Constant::Null))
     }
 
-    /// An integer, cut to the type's width; for a vector type, its splat. Panics on other types.
+    /// An integer, cut or sign-extended to the type's width; for a vector type, its splat. Panics on other types.
     #[doc(alias = "ConstantInt")]
     #[inline(always)]
     #[track_caller]
@@ -298,13 +305,12 @@ impl Tables {
             ensure!(lanes.min <= limits::SPLAT_LANES, "a splat has at most {} lanes", limits::SPLAT_LANES);
             return self.aggregate(ty, &SmallVec::<[Value; 64]>::from_elem(scalar, lanes.min as usize));
         }
-        let expr = |op, operands| ConstExpr { op, flags: Flags::empty(), operands, in_range: None };
         let poison = self.leaf(ty, Form::Poison);
         let insert = [poison, scalar, self.const_int(Type::I64, 0)];
-        let first = self.try_const_expr_unfolded(expr(Op::InsertElement, &insert))?;
+        let first = self.try_const_expr_unfolded(ConstExpr::new(Op::InsertElement, &insert))?;
         let mask_type = self.try_vector_type(Type::I32, lanes)?;
         let shuffle = [first, poison, self.leaf(mask_type, Form::Null)];
-        self.try_const_expr_unfolded(expr(Op::ShuffleVector, &shuffle))
+        self.try_const_expr_unfolded(ConstExpr::new(Op::ShuffleVector, &shuffle))
     }
 
     /// The member at `index` of a constant array, vector or struct, unless it is an expression.

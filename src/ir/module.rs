@@ -263,8 +263,8 @@ impl Module {
         FunctionMut::new(&mut self.tables, body, &mut self.body_size)
     }
 
-    /// Makes a function a declaration. Its linkage, personality and metadata stay as they are.
-    #[doc(alias = "deleteBody")]
+    /// Takes a function's body away, so that it can get another. Its linkage, personality and metadata stay as they
+    /// are.
     #[track_caller]
     pub fn remove_body(&mut self, function: Function) {
         self.take_body(function.into());

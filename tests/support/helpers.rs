@@ -108,7 +108,11 @@ fn call_each(b: &mut Builder<'_>, [note, accuracy]: [irena::ir::Node; 2]) {
     let token = b.gc_statepoint_call(Statepoint { id: 7, deopt: Some(&[]), live: &[managed], ..plain }, callee, [n]);
     b.gc_result(Type::I32, token);
     b.gc_relocate(b.type_of(managed), token, 0, 0);
-    b.gc_statepoint_call(Statepoint { id: 8, patch_bytes: 4, flags: 1, transition: Some(&[]), ..plain }, callee, [n]);
+    b.gc_statepoint_call(
+        Statepoint { id: 8, patch_bytes: 4, leaves_managed_code: true, transition: Some(&[]), ..plain },
+        callee,
+        [n],
+    );
     b.gc_pointer_base(managed);
     b.gc_pointer_offset(managed);
 

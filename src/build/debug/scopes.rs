@@ -138,13 +138,19 @@ impl DebugBuilder {
     #[doc(alias = "createAutoVariable", alias = "create_auto_variable")]
     #[track_caller]
     pub fn local(&mut self, tables: &mut Tables, name: &str, site: Site, ty: Node) -> Node {
-        self.parameter(tables, name, 0, site, ty)
+        self.local_variable(tables, name, 0, site, ty)
     }
 
     /// As [`local`](Self::local), for the parameter at this position, from 1.
     #[doc(alias = "createParameterVariable", alias = "create_parameter_variable")]
     #[track_caller]
     pub fn parameter(&mut self, tables: &mut Tables, name: &str, position: u16, site: Site, ty: Node) -> Node {
+        assert!(position > 0, "the positions of parameters begin at 1");
+        self.local_variable(tables, name, position, site, ty)
+    }
+
+    #[track_caller]
+    fn local_variable(&mut self, tables: &mut Tables, name: &str, position: u16, site: Site, ty: Node) -> Node {
         let node = tables.debug_node(NodeKind::LocalVariable).string(Field::Name, name).number(Field::Arg, position);
         let node = node.site(site).node(Field::Type, ty).finish();
         self.keep_local(tables, site, node)

@@ -12,8 +12,10 @@ pub struct Statepoint<'a> {
     pub id: u64,
     /// How many bytes to leave for patching in place of the call; zero for a real call.
     pub patch_bytes: u32,
-    /// 1 for a transition out of managed code, 2 for deoptimisation state that is live only on entry.
-    pub flags: u32,
+    /// Whether the call leaves managed code.
+    pub leaves_managed_code: bool,
+    /// Whether the `deopt` state is live only on entry to the call.
+    pub deopt_live_in: bool,
     /// The `deopt` bundle.
     pub deopt: Option<&'a [Value]>,
     /// The `gc-transition` bundle.
@@ -52,8 +54,9 @@ impl Builder<'_> {
     #[track_caller]
     fn statepoint(&mut self, point: Statepoint<'_>, call: &Call<'_>, args: &dyn Args, targets: &[Block]) -> Value {
         let (callee, ty) = self.callee_of(call).or_panic();
+        let flags = u32::from(point.leaves_managed_code) | u32::from(point.deopt_live_in) << 1;
         let [patch_bytes, count, flags, zero] =
-            [point.patch_bytes, args.count() as u32, point.flags, 0].map(|n| self.i32_of(n));
+            [point.patch_bytes, args.count() as u32, flags, 0].map(|n| self.i32_of(n));
         let head = [self.value(point.id), patch_bytes, callee, count, flags];
         let mut operands = self.arguments(&head, ty, args);
         let types = self.arg_types(&&operands[head.len()..], |own| own);

@@ -8,7 +8,7 @@ use crate::edit::map::Mapper;
 use crate::ir::body::{Body, Remap};
 use crate::ir::storage::Tag;
 use crate::ir::{
-    Attachments, CastOp, ConstExpr, Flags, GlobalData, GlobalKind, Linkage, ModuleFlag, Node, Op, OrPanic, Tables,
+    Attachments, CastOp, ConstExpr, GlobalData, GlobalKind, Linkage, ModuleFlag, Node, Op, OrPanic, Tables,
 };
 use crate::{Function, Global, Module, Type, Value};
 
@@ -259,9 +259,7 @@ fn cast_address(tables: &mut Tables, global: Global, ty: Type) -> Value {
         return global.into();
     }
     let op = Op::Cast(CastOp::AddrSpaceCast, ty);
-    tables
-        .try_const_expr(ConstExpr { op, flags: Flags::empty(), operands: &[global.into()], in_range: None })
-        .or_panic()
+    tables.try_const_expr(ConstExpr::new(op, &[global.into()])).or_panic()
 }
 
 /// As in LLVM, the address of a block that is gone becomes `inttoptr (i32 1)`.
@@ -271,8 +269,7 @@ fn drop_body(module: &mut Module, global: Global) {
     module.take_body(global);
     if !addresses.is_empty() {
         let (op, one) = (Op::Cast(CastOp::IntToPtr, module.type_of(global)), module.const_int(Type::I32, 1));
-        let gone =
-            module.try_const_expr(ConstExpr { op, flags: Flags::empty(), operands: &[one], in_range: None }).or_panic();
+        let gone = module.try_const_expr(ConstExpr::new(op, &[one])).or_panic();
         module.replace_in_users(&addresses.into_iter().map(|address| (address, Some(gone))).collect::<Vec<_>>());
     }
 }

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::storage::{Inline, Interner, Tag};
 use super::{Align, Function, Str, Tables, Type, Value};
 
-/// One attribute. An [`AttrKind`] that carries nothing converts into it.
+/// One attribute. An [`AttrKind`] that the text form can give as a bare word converts into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Attribute {
@@ -50,7 +50,7 @@ impl Attribute {
 
 impl From<AttrKind> for Attribute {
     fn from(kind: AttrKind) -> Self {
-        Self::Flag(kind)
+        if kind == AttrKind::UwTable { Self::Int(kind, 2) } else { Self::Flag(kind) }
     }
 }
 

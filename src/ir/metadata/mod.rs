@@ -12,7 +12,8 @@ mod view;
 pub use attachments::{Attachment, AttachmentKind, Attachments};
 pub(crate) use batch::NodeBatch;
 pub use flags::{DebugFlags, SubprogramFlags};
-pub use schema::{Field, FieldSpec, FieldType, NodeKind};
+pub use schema::{Field, NodeKind};
+pub(crate) use schema::{FieldSpec, FieldType};
 use smallvec::SmallVec;
 pub use view::NodeRef;
 
@@ -38,6 +39,7 @@ ref_handle! {
 
 /// [`Metadata`] taken apart by [`Tables::metadata_kind`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MetadataKind<'m> {
     /// `null`, or a field that is left out. In a field that holds a number, it is zero.
     Null,
@@ -214,18 +216,7 @@ impl Tables {
         self.make_node(head, &fields[..if inlined_at.is_some() { 4 } else { 3 }])
     }
 
-    /// A specialised node with these fields, and the rest at their defaults. Panics on a field that the kind lacks.
-    #[track_caller]
-    pub fn di_node(&mut self, kind: NodeKind, distinct: bool, fields: &[(Field, Metadata)]) -> Node {
-        let mut all: SmallVec<[Metadata; 32]> = kind.fields().iter().map(|spec| self.md_number(spec.default)).collect();
-        for &(field, value) in fields {
-            let Some(position) = kind.position(field) else { panic!("{kind} has no field {field}") };
-            all[position] = value;
-        }
-        self.try_node(kind, distinct, &all).or_panic()
-    }
-
-    /// Makes any node from its fields in the order of [`NodeKind::fields`]; `NULL` ones at the end may be left out.
+    /// Makes any node from its fields in the order of [`NodeKind::field_names`]; `NULL` ones at the end may be left out.
     ///
     /// It is an error for a field to belong to a function, or for there to be too many.
     #[inline]

@@ -6,7 +6,7 @@ use super::dwarf::{self, Names};
 
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FieldType {
+pub(crate) enum FieldType {
     /// Any metadata or `NULL`, as the readers see it. The verifier asks for certain kinds of node.
     Node,
     /// A string. The empty one is `NULL`.
@@ -57,7 +57,7 @@ const FIXED_POINT_KIND: FieldType = Named(&dwarf::FIXED_POINT_KINDS, 2);
 
 /// One field of one kind of node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FieldSpec {
+pub(crate) struct FieldSpec {
     /// Its name.
     pub field: Field,
     /// What it holds.

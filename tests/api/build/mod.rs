@@ -337,3 +337,60 @@ fn a_huge_constant_vector_is_not_written_out() {
     let result = module.try_fold(Op::InsertElement, Flags::empty(), &operands, None).unwrap().unwrap();
     assert_eq!(module.constant_operands(result), operands);
 }
+
+#[test]
+fn of_two_numbers_a_bare_literal_gives_way() {
+    let build = |b: &mut Builder<'_>| {
+        b.select(b.arg(0), 0, 1_i64);
+        b.select(b.arg(0), 0_u8, 1);
+        b.select(b.arg(0), 1, 2.5);
+        b.select(b.arg(0), 1.0, 2.5_f32);
+        b.ret_void();
+    };
+    check(
+        &[Type::I1],
+        Type::VOID,
+        build,
+        expect![[r#"
+        define void @f(i1 %0) personality ptr @g {
+          %2 = select i1 %0, i64 0, i64 1
+          %3 = select i1 %0, i8 0, i8 1
+          %4 = select i1 %0, double 1.000000e+00, double 2.500000e+00
+          %5 = select i1 %0, float 1.000000e+00, float 2.500000e+00
+          ret void
+        }
+    "#]],
+    );
+}
+
+#[test]
+fn an_entry_slot_takes_a_name_and_is_ahead_of_the_builder() {
+    let build = |b: &mut Builder<'_>| {
+        let (entry, later) = (b.current_block(), b.add_named_block("later"));
+        b.named("old").alloca(Type::I8);
+        b.br(later);
+        b.switch_to(later);
+        b.named("from_later").entry_alloca(Type::I16);
+        b.ret_void();
+        b.set_position(Position::Start(entry));
+        let slot = b.named("from_start").entry_alloca(Type::I32);
+        b.store(0, slot);
+    };
+    check(
+        &[],
+        Type::VOID,
+        build,
+        expect![[r#"
+        define void @f() personality ptr @g {
+          %from_start = alloca i32, align 4
+          store i32 0, ptr %from_start, align 4
+          %old = alloca i8, align 1
+          %from_later = alloca i16, align 2
+          br label %later
+
+        later:                                            ; preds = %0
+          ret void
+        }
+    "#]],
+    );
+}
