@@ -5,14 +5,11 @@
 
 use std::ops::Range;
 
-use super::map::{Ends, Extent, Mapper, NodeFate, Policy};
+use super::renumbering::{Moved, Renumbering, renumber_bodies};
 use crate::ir::body::{Body, Remap};
-use crate::ir::fork::Additions;
-use crate::ir::storage::{HashMap, Ref, RefKind, Tag};
-use crate::ir::{
-    Attachments, CallSite, FunctionMut, Metadata, Node, OrPanic, Str, SyncScope, Tables, TypeKind, threads,
-};
-use crate::{Function, Global, Module, Type, Value};
+use crate::ir::storage::{Ref, RefKind, Tag};
+use crate::ir::{Attachments, FunctionMut, Node, OrPanic, Str, Tables, threads};
+use crate::{Function, Global, Module};
 
 impl Module {
     /// Runs `work` on every body and returns its results in module order. Panics at a body that is unloaded.
@@ -68,13 +65,7 @@ impl Module {
         let blocks: Vec<_> = functions.iter().zip(&bodies).map(|(&function, body)| (function, body.tag)).collect();
         let renumberings: Vec<Renumbering> =
             forks.iter().map(|fork| merge(fork, tables, &old_globals, &blocks)).collect();
-        let later_runs = renumberings.iter().zip(cut(&mut bodies, &runs).skip(1));
-        let jobs =
-            later_runs.flat_map(|(renumbering, run)| run.chunks_mut(32).map(move |bodies| (renumbering, bodies)));
-        let tag = tables.tag;
-        threads::map(jobs.collect(), |(mut map, bodies)| {
-            bodies.iter_mut().for_each(|body| body.remap(tag, tag, &mut map))
-        });
+        renumber_bodies(renumberings.iter().zip(cut(&mut bodies, &runs).skip(1)));
         drop(forks);
         tables.thaw();
         results.into_iter().flatten().collect()
@@ -85,71 +76,14 @@ fn cut<'a, T>(mut items: &'a mut [T], runs: &[Range<usize>]) -> impl Iterator<It
     runs.iter().map(move |run| items.split_off_mut(..run.len()).expect("the runs cover the items"))
 }
 
-/// What was frozen stays itself; what the fork added is made again.
-struct FromFork(Additions);
-
-impl Policy for FromFork {
-    const TRANSLATES: bool = true;
-
-    fn node(&mut self, _: &mut Ends<'_>, node: Node) -> NodeFate {
-        if self.0.nodes.contains(&node.raw.payload()) { NodeFate::Copy } else { NodeFate::Is(node) }
-    }
-
-    fn identified_struct(&mut self, ends: &mut Ends<'_>, ty: Type, fields: &[Type]) -> Type {
-        let is_new = ty.index().is_some_and(|index| self.0.types.contains(&(index as u32)));
-        let (true, TypeKind::Struct(body)) = (is_new, ends.source().type_kind(ty)) else { return ty };
-        let (name, opaque, packed) =
-            (ends.source().wanted_name(body.name.unwrap_or_default()).to_vec(), body.opaque, body.packed);
-        let copy = ends.target.add_struct(name);
-        if !opaque {
-            ends.target.try_set_struct_body(copy, fields, packed).or_panic();
-        }
-        copy
-    }
-}
-
-/// What the entries from some number on have become.
-struct Moved<T> {
-    first: u32,
-    to: Vec<T>,
-}
-
-impl<T: Copy> Moved<T> {
-    fn new(numbers: Range<u32>, map: impl FnMut(u32) -> T) -> Self {
-        Self { first: numbers.start, to: numbers.map(map).collect() }
-    }
-
-    #[inline(always)]
-    fn get(&self, number: Option<u32>) -> Option<T> {
-        self.to.get(number?.wrapping_sub(self.first) as usize).copied()
-    }
-}
-
-/// What a fork's additions are in the module. It only reads, so threads can share it.
-struct Renumbering {
-    globals: HashMap<Ref, Value>,
-    strings: Moved<Str>,
-    types: Moved<Type>,
-    constants: Moved<Value>,
-    call_sites: Moved<CallSite>,
-    sync_scopes: Moved<SyncScope>,
-    nodes: Moved<Node>,
-    attachments: Moved<Attachments>,
-    tag: Tag,
-}
-
 /// Adds to `tables` all that `fork` has added, in the order in which it did.
 fn merge(fork: &Tables, tables: &mut Tables, old_globals: &[Global], blocks: &[(Function, Tag)]) -> Renumbering {
     let (tag, added) = (fork.tag, fork.additions());
-    for kind in fork.attachment_kinds() {
-        tables.attachment_kind(fork.attachment_kind_name(kind));
-    }
-    let mut mapper = Mapper::new(Some(fork), tables, Extent::Part, FromFork(fork.additions()));
+    let (mut renumbering, mut mapper) = Renumbering::begin(fork, tables, &added);
     old_globals.iter().for_each(|&global| mapper.set_global(global, Some(global.into())));
     blocks.iter().for_each(|&(function, body)| mapper.set_moved_blocks(function.into(), function.into(), body));
-    let types = Moved::new(added.types, |index| mapper.ty(fork.type_at(index)));
 
-    let (mut globals, mut unfilled) = (HashMap::default(), Vec::new());
+    let mut unfilled = Vec::new();
     for global in fork.globals().skip(old_globals.len()) {
         let (name, data) = (fork.wanted_name(fork.global_name(global)), fork.global(global));
         let bare = mapper.bare_global(*data);
@@ -160,74 +94,19 @@ fn merge(fork: &Tables, tables: &mut Tables, old_globals: &[Global], blocks: &[(
         let copy = same.unwrap_or_else(|| target.add_global(name, bare));
         unfilled.extend(same.is_none().then_some((copy, bare, data)));
         mapper.set_global(global, Some(copy.into()));
-        globals.insert(global.raw, copy.into());
+        renumbering.globals.insert(global.raw, copy.into());
     }
     for (copy, bare, data) in unfilled {
         let filled = mapper.fill_global(bare, data);
         mapper.ends.target.global_slot_mut(copy).data = filled;
     }
 
-    let renumbering = Renumbering {
-        globals,
-        types,
-        strings: Moved::new(added.strings, |entry| mapper.name(Str::from_entry(entry, tag))),
-        constants: Moved::new(added.constants, |number| {
-            mapper.value(Value { raw: Ref::new(RefKind::Constant, number), tag })
-        }),
-        call_sites: Moved::new(added.call_sites, |id| mapper.call_site(CallSite { id, tag })),
-        sync_scopes: Moved::new(added.sync_scopes, |entry| mapper.sync_scope(SyncScope::from_entry(entry, tag))),
-        nodes: Moved::new(added.nodes, |number| mapper.node(Node { raw: Ref::new(RefKind::Node, number), tag })),
-        attachments: Moved::new(added.attachments, |entry| mapper.attachments(Attachments::from_entry(entry, tag))),
-        tag,
-    };
+    renumbering.strings = Moved::new(added.strings.clone(), |entry| mapper.name(Str::from_entry(entry, tag)));
+    renumbering.add_operands(&mut mapper, &added);
+    renumbering.nodes =
+        Moved::new(added.nodes, |number| mapper.node(Node { raw: Ref::new(RefKind::Node, number), tag }));
+    renumbering.attachments =
+        Moved::new(added.attachments, |entry| mapper.attachments(Attachments::from_entry(entry, tag)));
     mapper.finish().or_panic();
     renumbering
-}
-
-impl Remap for &Renumbering {
-    const TRANSLATES: bool = true;
-
-    #[inline(always)]
-    fn value(&mut self, value: Value) -> Value {
-        match value.raw.kind() {
-            RefKind::Constant => self.constants.get(Some(value.raw.payload())),
-            RefKind::Global => self.globals.get(&value.raw).copied(),
-            _ => None,
-        }
-        .unwrap_or(value)
-    }
-
-    #[inline(always)]
-    fn metadata(&mut self, Metadata { raw, tag }: Metadata) -> Metadata {
-        let raw = match raw.kind() {
-            RefKind::Node => self.nodes.get(Some(raw.payload())).map_or(raw, |node| node.raw),
-            string => Ref::new(string, self.name(Str::new(raw.payload(), tag)).id),
-        };
-        Metadata { raw, tag }
-    }
-
-    #[inline(always)]
-    fn attachments(&mut self, list: Attachments) -> Attachments {
-        self.attachments.get(list.entry(self.tag)).unwrap_or(list)
-    }
-
-    #[inline(always)]
-    fn ty(&mut self, ty: Type) -> Type {
-        self.types.get(ty.index().map(|index| index as u32)).unwrap_or(ty)
-    }
-
-    #[inline(always)]
-    fn call_site(&mut self, site: CallSite) -> CallSite {
-        self.call_sites.get(Some(site.id)).unwrap_or(site)
-    }
-
-    #[inline(always)]
-    fn sync_scope(&mut self, scope: SyncScope) -> SyncScope {
-        self.sync_scopes.get(scope.entry(self.tag)).unwrap_or(scope)
-    }
-
-    #[inline(always)]
-    fn name(&mut self, name: Str) -> Str {
-        self.strings.get(name.entry(self.tag)).unwrap_or(name)
-    }
 }

@@ -10,6 +10,8 @@ mod each_body;
 mod erase;
 mod link;
 mod map;
+pub(crate) mod parts;
+mod renumbering;
 mod replace;
 mod strip;
 mod users;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::body::{Body, BodySize};
-use super::storage::HashMap;
-use super::{Function, FunctionMut, Module, Str, Tables};
+use super::storage::{HashMap, Tag};
+use super::{Function, FunctionMut, Global, Module, Str, Tables};
 
 /// Does the same to every interner.
 macro_rules! each_interner {
@@ -24,6 +24,7 @@ macro_rules! each_interner {
 }
 
 /// The entries that a fork has added to each table that bodies refer to.
+#[derive(Clone)]
 pub(crate) struct Additions {
     pub strings: Range<u32>,
     pub types: Range<u32>,
@@ -61,6 +62,31 @@ impl Tables {
         }
     }
 
+    /// What has been added to a clone of tables that had these additions.
+    pub(crate) fn additions_since(&self, before: &Additions) -> Additions {
+        let now = self.additions();
+        Additions {
+            strings: before.strings.end..now.strings.end,
+            types: before.types.end..now.types.end,
+            constants: before.constants.end..now.constants.end,
+            call_sites: before.call_sites.end..now.call_sites.end,
+            sync_scopes: before.sync_scopes.end..now.sync_scopes.end,
+            nodes: before.nodes.end..now.nodes.end,
+            attachments: before.attachments.end..now.attachments.end,
+        }
+    }
+
+    /// Adds these strings of a clone, which is left unable to find any. A loose name stays loose.
+    pub(crate) fn take_strings(&mut self, clone: &mut Self, entries: Range<u32>) -> Vec<Str> {
+        let mut is_interned = vec![false; entries.end as usize];
+        clone.strings.take_findable().for_each(|entry| is_interned[entry as usize] = true);
+        let take = |entry: u32| match clone.strings.get(entry).1 {
+            bytes if is_interned[entry as usize] => self.intern(bytes),
+            bytes => self.add_loose_name(bytes),
+        };
+        entries.map(take).collect()
+    }
+
     pub(super) fn note_wanted_name(&mut self, given: Str, wanted: Str) {
         if let Some(names) = &mut self.wanted_names {
             names.insert(given, wanted);
@@ -80,6 +106,11 @@ impl Tables {
 }
 
 impl Module {
+    /// The tag of a global's body, loaded or not.
+    pub(crate) fn body_tag(&self, global: Global) -> Option<Tag> {
+        self.bodies.get(global.index())?.as_ref().map(|body| body.tag)
+    }
+
     /// The tables, and the bodies of these different defined functions, all to be changed at once.
     pub(crate) fn tables_and_bodies(&mut self, functions: &[Function]) -> (&mut Tables, Vec<&mut Body>) {
         let mut bodies: Vec<Option<&mut Body>> = self.bodies.iter_mut().map(Option::as_deref_mut).collect();

@@ -56,6 +56,24 @@ fn every_release_of_clang_is_read() {
     }
 }
 
+/// Unlike irena, LLVM puts nodes and the addresses of other functions' blocks inside the bodies that use them.
+#[test]
+fn large_bodies_are_read_on_threads() {
+    let long = "n".repeat(20_000);
+    for distance in [0, 25] {
+        let function = |n: usize| {
+            let other = (n + distance) % 50;
+            format!(
+                "define ptr @f{n}() {{ br label %{long}\n{long}: ret ptr blockaddress(@f{other}, %{long}), !note !{n} }}
+                 !{n} = !{{!{n}, !{{!\"text{n}\", i64 {n}0000000000}}, !50}}\n"
+            )
+        };
+        let bitcode = output("llvm-as-22", &["-o", "-"], (0..50).map(function).collect::<String>() + "!50 = !{}");
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        pool.install(|| assert_reads_as_llvm_does(&bitcode, "large"));
+    }
+}
+
 #[test]
 fn rustc_is_read() {
     let source = "pub fn longest(words: &[&str]) -> Option<String> { words.iter().max_by_key(|word| word.len()).map(|word| word.to_uppercase()) }";

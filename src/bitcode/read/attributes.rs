@@ -23,7 +23,7 @@ const NO_TYPE_YET: Type = Type::VOID;
 /// The number of `uwtable` without an argument.
 const DEFAULT_UNWIND_TABLE: u64 = 2;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Attributes {
     groups: HashMap<u64, Group>,
     lists: Vec<List>,

@@ -18,6 +18,7 @@ pub enum Recipe {
     Op { op: Op, flags: Flags, in_range: Option<[Value; 2]> },
 }
 
+#[derive(Clone)]
 struct Expression {
     recipe: Recipe,
     operands: Range<usize>,
@@ -35,7 +36,7 @@ enum State {
     Closed,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Expressions {
     all: Vec<Expression>,
     /// Numbers of values. Those behind the last expression's are for the next one.

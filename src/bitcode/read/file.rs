@@ -53,10 +53,15 @@ impl File {
         work: impl FnOnce(&mut Reader<'_>) -> Result<T, Error>,
     ) -> Result<T, ReadError> {
         let stream = Stream::new(&input[self.bitstream.clone()], ids.block_info.clone());
-        let mut reader =
-            Reader { stream, record: Record::default(), module, ids, recent_attachments: Default::default() };
+        let mut reader = Reader {
+            stream,
+            record: std::mem::take(&mut ids.record),
+            module,
+            ids,
+            recent_attachments: Default::default(),
+        };
         let result = work(&mut reader);
-        reader.ids.block_info = reader.stream.info;
+        (reader.ids.block_info, reader.ids.record) = (reader.stream.info, reader.record);
         let place = reader.stream.place;
         result.map_err(|cause| ReadError::new(&self.name, Some(&self.producer), self.bitstream.start, place, cause))
     }

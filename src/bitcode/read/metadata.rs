@@ -27,6 +27,7 @@ pub enum Numbered {
     Local(Local),
 }
 
+#[derive(Clone)]
 pub struct MetadataIds {
     /// By number plus one, as nodes refer to it, so the first is `NULL`. A `Wrapped` reference is a place in `locals`.
     /// Those from `defined` on are reserved nodes, or `UNSEEN`.
@@ -178,6 +179,9 @@ impl Reader<'_> {
                     let start = ids.metadata.list_items.len();
                     ids.metadata.list_items.extend_from_slice(words.rest());
                     ids.metadata.define_local(Local::List(start..ids.metadata.list_items.len()))?;
+                }
+                metadata::NAMED | metadata::GLOBAL_ATTACHMENT if ids.is_part => {
+                    return Err(invalid!("a body that changes the rest of the module must be read in order"));
                 }
                 metadata::NAME => name = Some(words.text()?),
                 metadata::NAMED => {

@@ -13,6 +13,7 @@ mod lazy;
 mod metadata;
 mod module;
 mod nodes;
+mod parts;
 mod stream;
 mod types;
 mod values;
@@ -36,7 +37,8 @@ pub fn is_bitcode(input: &[u8]) -> bool {
 
 /// Reads a whole module from the bitcode of LLVM 9 to 22, and upgrades it to LLVM 22. It does not verify.
 ///
-/// `name` becomes the module's identifier, and errors name it.
+/// `name` becomes the module's identifier, and errors name it. With the `parallel` feature, the bodies of a large
+/// module are read on the threads of the current rayon pool. The module or the error is the same for any number.
 ///
 /// ```
 /// let error = irena::bitcode::read(b"BC\xc0\xde", "empty.bc").unwrap_err();
@@ -45,15 +47,16 @@ pub fn is_bitcode(input: &[u8]) -> bool {
 #[doc(alias = "parseBitcodeFile")]
 pub fn read(input: &[u8], name: &str) -> Result<Module, ReadError> {
     let file = File::open(input, name)?;
-    let (mut module, mut ids) = (Module::new(name), Numbering::default());
-    ids.metadata.batch = Some(NodeBatch::default());
-    ids.scratch.names.strings.start_cache(input.len());
-    file.read(input, &mut module, &mut ids, |reader| {
-        for function in reader.read_module(&file, input)? {
-            reader.read_body(function)?;
-        }
-        Ok(())
-    })?;
+    let (mut module, mut ids, functions) = all_but_bodies(&file, input, name)?;
+    let runs = parts::runs(&functions, &ids, input.len());
+    if runs.len() <= 1 {
+        file.read(input, &mut module, &mut ids, |reader| reader.read_bodies(&functions))?;
+    } else if parts::read(&file, input, &mut module, &mut ids, &runs).is_none() {
+        // What one thread makes of it is what counts, an error too.
+        let functions;
+        (module, ids, functions) = all_but_bodies(&file, input, name)?;
+        file.read(input, &mut module, &mut ids, |reader| reader.read_bodies(&functions))?;
+    }
     drop(ids);
     module.finish_batch();
     module.merge_equal_nodes();
@@ -62,8 +65,17 @@ pub fn read(input: &[u8], name: &str) -> Result<Module, ReadError> {
     Ok(module)
 }
 
+/// Begins to read a whole module. Returns also the functions whose bodies are still to be read.
+fn all_but_bodies(file: &File, input: &[u8], name: &str) -> Result<(Module, Numbering, Vec<Function>), ReadError> {
+    let (mut module, mut ids) = (Module::new(name), Numbering::default());
+    ids.metadata.batch = Some(NodeBatch::default());
+    ids.scratch.names.strings.start_cache(input.len());
+    let functions = file.read(input, &mut module, &mut ids, |reader| reader.read_module(file, input))?;
+    Ok((module, ids, functions))
+}
+
 /// What the numbers in a file's records stand for. Between bodies it holds only what the module's own blocks made.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Numbering {
     block_info: stream::BlockInfo,
     types: types::Types,
@@ -75,7 +87,11 @@ struct Numbering {
     bundle_tags: Vec<Str>,
     sync_scopes: Vec<SyncScope>,
     bodies: HashMap<Function, StoredBody>,
+    /// Whether other threads read other bodies. `bodies` then has only this one's.
+    is_part: bool,
     scratch: body::Scratch,
+    /// Kept for its room while no reader has it.
+    record: Record,
 }
 
 /// A function's block, not yet read.
@@ -87,7 +103,7 @@ struct StoredBody {
 }
 
 /// Attachment kinds by their numbers, which need not be dense.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct AttachmentKinds {
     low: Column<Option<AttachmentKind>>,
     high: HashMap<u64, AttachmentKind>,

@@ -37,7 +37,7 @@ impl Origin {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Types {
     all: Vec<Type>,
     /// For each type, where `members` has its pointee, element or fields, or its result and parameters.

@@ -38,7 +38,7 @@ impl Operand {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Values(Vec<Operand>);
 
 impl std::ops::Deref for Values {

@@ -32,6 +32,16 @@ impl Groups {
     pub(super) fn note_user(&mut self, user: GroupUser, groups: &[u32]) {
         self.users.extend(groups.iter().map(|&group| (user, group)));
     }
+
+    /// `own` gives this module's global for one of the other parser's.
+    pub(super) fn adopt_users(&mut self, other: Self, own: impl Fn(Global) -> Global) {
+        self.users.extend(other.users.into_iter().map(|(user, group)| match user {
+            GroupUser::Global(global) => (GroupUser::Global(own(global)), group),
+            GroupUser::Call(function, inst) => {
+                (GroupUser::Call(Function::from_global(own(function.into())), inst), group)
+            }
+        }));
+    }
 }
 
 /// Where attributes of a function as a whole stand.

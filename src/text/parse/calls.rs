@@ -18,7 +18,7 @@ pub(super) struct Calls {
     /// By `Global::index`: how each was last called.
     last_sites: Column<Option<CallSite>>,
     bundles: Vec<BundleShape>,
-    debug_form: Option<DebugForm>,
+    pub debug_form: Option<DebugForm>,
 }
 
 /// How a module says where variables are. It cannot mix the two.
@@ -120,7 +120,7 @@ impl<'s> Parser<'s> {
         Ok(site)
     }
 
-    /// Whether the call being readhas this site. That saves interning its parts.
+    /// Whether the call being read has this site. That saves interning its parts.
     #[inline]
     fn is_same_call(&self, site: CallSite, given: Type, convention: CallingConvention) -> bool {
         let info = self.module.call_info(site);

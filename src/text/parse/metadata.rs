@@ -6,8 +6,8 @@ use super::numbered::Numbered;
 use super::{Parsed, Parser, Scanner};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
-    Assignment, Attachment, Block, DebugRecord, Function, Inst, Metadata, Node, NodeKind, Position, RecordKind, Type,
-    Value,
+    Assignment, Attachment, Block, DebugRecord, Function, Global, Inst, Metadata, Module, Node, NodeKind, Position,
+    RecordKind, Type, Value,
 };
 
 pub(super) struct Nodes {
@@ -243,29 +243,52 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// `!N = ...`, as many as follow each other.
-    pub(super) fn node_definitions(&mut self) -> Parsed {
-        self.make_room_for_nodes();
-        while self.scan.peek() == b'!' && !self.scan.sees_metadata_name() {
+    /// `!N = ...`, as many as follow each other before `end`.
+    pub(super) fn node_definitions(&mut self, end: usize) -> Parsed {
+        const BYTES_PER_FIELD: usize = 12;
+        if !std::mem::replace(&mut self.nodes.has_room, true) {
+            self.module.reserve_batch(0, (end - self.scan.at()) / BYTES_PER_FIELD);
+        }
+        while self.scan.peek() == b'!' && !self.scan.sees_metadata_name() && self.scan.at() < end {
             self.node_definition()?;
         }
         Ok(())
     }
 
-    /// Compilers define all nodes at the end, in the order of their numbers, so the last line tells how many follow.
-    fn make_room_for_nodes(&mut self) {
+    /// Compilers define all nodes at the end, in the order of their numbers, so the last line tells how many there are.
+    pub(super) fn make_room_for_nodes(&mut self) {
         const SHORTEST_USUAL_LINE: usize = 32;
-        if std::mem::replace(&mut self.nodes.has_room, true) {
-            return;
-        }
-        let rest = self.scan.rest().trim_ascii_end();
-        let last_line = Scanner::new(&rest[memchr::memrchr(b'\n', rest).unwrap_or(0)..]);
+        let text = self.source.trim_ascii_end();
+        let last_line = Scanner::new(&text[memchr::memrchr(b'\n', text).unwrap_or(0)..]);
         if last_line.peek() == b'!'
             && let Some((last, _)) = last_line.digits_ahead(1)
         {
-            let count = last.min((rest.len() / SHORTEST_USUAL_LINE) as u64) as usize;
-            self.module.reserve_batch(count, rest.len() / 12);
+            let count = last.saturating_add(1).min((text.len() / SHORTEST_USUAL_LINE) as u64) as usize;
+            // Nodes that are written in place have no number.
+            self.module.reserve_batch(count + count / 16, 0);
+            self.nodes.by_number.reserve(count);
+            self.nodes.mentions.reserve_exact(count);
         }
+    }
+
+    /// For each node of another parser's module from `first` on: this module's, if it has a number.
+    pub(super) fn adopt_nodes(
+        &mut self,
+        other: Nodes,
+        of: &Module,
+        first: usize,
+        own: impl Fn(Global) -> Global,
+    ) -> Vec<Ref> {
+        let mut nodes = vec![Ref::NONE; of.node_bound() - first];
+        for (number, raw) in other.by_number.into_items().filter(|(_, raw)| !raw.is_none()) {
+            let is_defined = !of.node(Node { raw, tag: of.tag }).is_reserved();
+            nodes[raw.index() - first] = self.numbered_node(number, 0).raw;
+            // One that is defined twice is found when the content follows.
+            self.nodes.awaited = self.nodes.awaited.saturating_sub(is_defined.into());
+        }
+        let users = other.users.into_iter();
+        self.nodes.users.extend(users.map(|(function, inst)| (Function::from_global(own(function.into())), inst)));
+        nodes
     }
 
     #[inline]

@@ -18,6 +18,7 @@ mod memo;
 mod memory;
 mod metadata;
 mod numbered;
+mod parts;
 mod scan;
 mod specialised;
 mod summary;
@@ -35,7 +36,8 @@ use crate::ir::{Module, Str, limits};
 
 /// Reads a module from text, and upgrades older forms as LLVM does. It does not verify.
 ///
-/// `name` becomes the module's identifier, and errors name it.
+/// `name` becomes the module's identifier, and errors name it. With the `parallel` feature, a large input is read on
+/// the threads of the current rayon pool. The module or the error is the same for any number.
 ///
 /// ```
 /// let module = irena::text::parse("declare i32 @puts(ptr)", "demo.ll")?;
@@ -48,7 +50,14 @@ use crate::ir::{Module, Str, limits};
 #[doc(alias = "parseAssembly", alias = "parseAssemblyString", alias = "parseIR")]
 pub fn parse(source: impl AsRef<[u8]>, name: &str) -> Result<Module, ParseError> {
     fn parse_bytes(source: &[u8], name: &str) -> Result<Module, ParseError> {
-        Parser::new(source, name).module().map_err(|fault| fault.in_source(source, name))
+        let mut parser = Parser::new(source, Module::new(name));
+        let mut result = parser.read_module(Parser::read_in_parts);
+        if result.is_err() && parser.has_used_threads {
+            // What one thread makes of it is what counts, an error too.
+            parser = Parser::new(source, Module::new(name));
+            result = parser.read_module(|_| Ok(()));
+        }
+        result.map(|()| parser.module).map_err(|fault| fault.in_source(source, name))
     }
     parse_bytes(source.as_ref(), name)
 }
@@ -61,6 +70,7 @@ enum Name {
 }
 
 struct Parser<'s> {
+    source: &'s [u8],
     scan: Scanner<'s>,
     module: Module,
     /// How deep the type, constant or inline node being read is.
@@ -74,13 +84,17 @@ struct Parser<'s> {
     calls: calls::Calls,
     use_counts: use_lists::UseCounts,
     memos: memo::Memos<'s>,
+    has_used_threads: bool,
+    /// Whether what has been read may differ from what is above the cursor.
+    is_out_of_order: bool,
 }
 
 impl<'s> Parser<'s> {
-    fn new(source: &'s [u8], name: &str) -> Self {
+    fn new(source: &'s [u8], module: Module) -> Self {
         Self {
+            source,
             scan: Scanner::new(source),
-            module: Module::new(name),
+            module,
             depth: 0,
             types: Default::default(),
             symbols: Default::default(),
@@ -91,6 +105,8 @@ impl<'s> Parser<'s> {
             calls: Default::default(),
             use_counts: Default::default(),
             memos: memo::Memos::new(source.len()),
+            has_used_threads: false,
+            is_out_of_order: false,
         }
     }
 

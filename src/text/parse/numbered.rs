@@ -12,9 +12,17 @@ pub(super) struct Numbered<T> {
 /// No definition of a numbered value or node is shorter.
 const SHORTEST_DEFINITION: usize = "!0=!{}".len();
 
+/// How many cells are added at a time.
+const STEP: usize = 256;
+
 impl<T: Copy + Default> Numbered<T> {
     pub(super) fn new(input_len: usize) -> Self {
         Self { dense: Vec::new(), dense_limit: input_len / SHORTEST_DEFINITION, sparse: HashMap::default() }
+    }
+
+    /// Makes room for the numbers below `bound`.
+    pub(super) fn reserve(&mut self, bound: usize) {
+        self.dense.reserve_exact((bound + STEP).min(self.dense_limit));
     }
 
     /// The default where nothing was set.
@@ -40,9 +48,13 @@ impl<T: Copy + Default> Numbered<T> {
         }
     }
 
+    /// All that was set, among defaults.
+    pub(super) fn into_items(self) -> impl Iterator<Item = (u32, T)> {
+        (0..).zip(self.dense).chain(self.sparse)
+    }
+
     #[inline(never)]
     fn set_beyond(&mut self, number: u32, item: T) {
-        const STEP: usize = 256;
         let index = number as usize;
         if index < self.dense_limit {
             self.dense.resize((index + STEP).min(self.dense_limit), T::default());

@@ -59,6 +59,11 @@ impl<'s> Scanner<'s> {
         Self { rest: after_gap(source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source)), input_len: source.len() }
     }
 
+    /// `at` is the first byte of a token, or the end.
+    pub(super) fn on_token(source: &'s [u8], at: usize) -> Self {
+        Self { rest: &source[at..], input_len: source.len() }
+    }
+
     /// The offset in the input.
     #[inline(always)]
     pub(super) fn at(&self) -> usize {

@@ -5,6 +5,7 @@ use super::{Parsed, Parser};
 impl Parser<'_> {
     /// `^N = kind: ...`
     pub(super) fn summary_entry(&mut self) -> Parsed {
+        self.expect_order(self.scan.at())?;
         self.summary_reference()?;
         self.scan.expect(b'=')?;
         let kind = self.scan.peek_word();

@@ -10,7 +10,7 @@ use crate::ir::{
 };
 use crate::upgrade;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Symbols {
     numbered: HashMap<u32, Global>,
     counter: Counter,
@@ -45,6 +45,19 @@ impl Symbols {
         self.awaited_blocks.remove(&function).map_or_else(Vec::new, Vec::from_iter)
     }
 
+    /// `own` gives this module's global for one of the other parser's.
+    pub(super) fn adopt_equivalents(&mut self, other: &Self, own: impl Fn(Global) -> Global) {
+        self.equivalents.extend(other.equivalents.iter().map(|&(global, at)| (own(global), at)));
+    }
+
+    /// Notes a mention that is not a call.
+    #[inline]
+    fn note_address_taken(&mut self, global: Global) {
+        if let Some(mention) = self.awaited.get(global.index()) {
+            self.awaited.set(global.index(), Some(Mention { only_called: false, ..mention }));
+        }
+    }
+
     pub(super) fn is_awaited(&self, global: Global) -> bool {
         self.awaited.get(global.index()).is_some()
     }
@@ -63,9 +76,7 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn global_operand(&mut self, ty: Type) -> Parsed<Global> {
         let global = self.callee_global(ty)?;
-        if let Some(mention) = self.symbols.awaited.get(global.index()) {
-            self.symbols.awaited.set(global.index(), Some(Mention { only_called: false, ..mention }));
-        }
+        self.symbols.note_address_taken(global);
         Ok(global)
     }
 
@@ -73,6 +84,11 @@ impl Parser<'_> {
     pub(super) fn callee_global(&mut self, ty: Type) -> Parsed<Global> {
         let at = self.scan.at();
         let name = self.name_with(b'@', "the name of a global")?;
+        self.mention_global(name, ty, at)
+    }
+
+    #[inline(always)]
+    fn mention_global(&mut self, name: Name, ty: Type, at: usize) -> Parsed<Global> {
         let Some(global) = self.find_global(name) else { return self.await_global(name, ty, at) };
         let found = self.module.type_of(global);
         let show = |ty| self.module.show_type(ty);
@@ -138,6 +154,33 @@ impl Parser<'_> {
         Ok(global)
     }
 
+    /// Mentions a global that another parser has added.
+    pub(super) fn adopt_mention(&mut self, other: &Self, global: Global, at: usize) -> Parsed<Global> {
+        let name = Name::Named(self.module.intern(other.module.global_name(global)));
+        let own = self.mention_global(name, other.module.type_of(global), at)?;
+        if other.symbols.awaited.get(global.index()).is_none_or(|mention| !mention.only_called) {
+            self.symbols.note_address_taken(own);
+        }
+        Ok(own)
+    }
+
+    /// Puts a global that another parser has defined at the end of the module. Its properties are yet to follow.
+    pub(super) fn adopt_definition(&mut self, other: &Self, global: Global, at: usize) -> Parsed {
+        let mention = self.symbols.awaited.take(global.index());
+        require!(
+            matches!(mention, Some(Mention { name: Name::Named(_), .. })),
+            at,
+            "a global is numbered, or defined twice"
+        );
+        let function = Function::from_global(global);
+        if !other.symbols.awaited_blocks.contains_key(&function) {
+            self.symbols.awaited_blocks.remove(&function);
+        }
+        self.module.move_global(global, None);
+        self.symbols.defined.push(global);
+        Ok(())
+    }
+
     /// The comdat of this name, which may be defined later.
     pub(super) fn comdat_named(&mut self, name: &[u8], at: usize) -> Comdat {
         let known = self.module.comdats().len();
@@ -173,10 +216,12 @@ impl Parser<'_> {
         let function = self.module.as_function(global).ok_or_else(|| fault!(function_at, "expected a function"))?;
         let block = if self.locals.function() == Some(function) {
             self.local_block(name, at)?
-        } else if self.symbols.is_awaited(global) {
-            self.await_block(function, name, at)?
         } else {
-            self.finished_block(function, name, at)?
+            self.expect_order(at)?;
+            match self.symbols.is_awaited(global) {
+                true => self.await_block(function, name, at)?,
+                false => self.finished_block(function, name, at)?,
+            }
         };
         self.module.try_constant(ty, Constant::BlockAddress(function, block)).at(at)
     }

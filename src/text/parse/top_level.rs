@@ -2,13 +2,14 @@
 
 use super::error::Locate;
 use super::{Fault, Parsed, Parser};
-use crate::ir::{DataLayout, Module, limits};
+use crate::ir::{DataLayout, limits};
 
 /// Compiler output has a new name or string about this often, or more so.
 const BYTES_PER_STRING: usize = 1024;
 
 impl Parser<'_> {
-    pub(super) fn module(mut self) -> Parsed<Module> {
+    /// `share_out` may read any number of the entities.
+    pub(super) fn read_module(&mut self, share_out: fn(&mut Self) -> Parsed) -> Parsed {
         require!(
             self.scan.rest().len() <= limits::INPUT_BYTES,
             0,
@@ -17,11 +18,18 @@ impl Parser<'_> {
         );
         self.preamble()?;
         self.module.reserve_strings(self.scan.rest().len() / BYTES_PER_STRING, 0);
-        while !self.scan.rest().is_empty() {
-            self.entity()?;
+        self.make_room_for_nodes();
+        share_out(self)?;
+        self.entities(self.source.len())?;
+        self.finish()
+    }
+
+    /// Reads those that begin before `end`.
+    pub(super) fn entities(&mut self, end: usize) -> Parsed {
+        while self.scan.at() < end {
+            self.entity(end)?;
         }
-        self.finish()?;
-        Ok(self.module)
+        Ok(())
     }
 
     fn preamble(&mut self) -> Parsed {
@@ -48,11 +56,12 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn entity(&mut self) -> Parsed {
+    /// Reads one, or as many nodes as follow each other before `end`.
+    pub(super) fn entity(&mut self, end: usize) -> Parsed {
         let at = self.scan.at();
         match self.scan.peek() {
             b'!' if self.scan.sees_metadata_name() => self.named_metadata(),
-            b'!' => self.node_definitions(),
+            b'!' => self.node_definitions(end),
             b'@' => self.global_definition(),
             b'%' => self.type_definition(),
             b'$' => self.comdat_definition(),

@@ -8,7 +8,7 @@ use super::{Name, Parsed, Parser};
 use crate::ir::storage::HashMap;
 use crate::ir::{AddressSpace, FloatKind, Lanes, TargetType, Type, TypeKind, limits};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct NamedTypes {
     defined: HashMap<Name, Type>,
     /// Not yet defined, each with its first mention.

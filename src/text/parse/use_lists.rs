@@ -35,6 +35,7 @@ impl Parser<'_> {
     }
 
     fn check_permutation(&mut self, value: Value, at: usize) -> Parsed {
+        self.expect_order(at)?;
         self.scan.expect(b',')?;
         self.scan.expect(b'{')?;
         let mut indices = Vec::new();

@@ -13,7 +13,7 @@ use crate::ir::{BundleShape, CallInfo, CallSite, CallingConvention, Error, Flags
 use crate::upgrade;
 
 /// The bundles of the next call.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bundles {
     shapes: Vec<BundleShape>,
     operands: Vec<Operand>,

@@ -9,7 +9,7 @@ use crate::bitcode::read::values::Operand;
 use crate::ir::storage::HashMap;
 use crate::ir::{Block, Constant, Error, Flags, Op, Position, Type, Value, ensure, invalid};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Expansion {
     /// The edges that got a block, to compute what a `phi` takes along them, in the order in which they got it.
     edges: Vec<Edge>,
@@ -19,6 +19,7 @@ pub struct Expansion {
     has_given_names: bool,
 }
 
+#[derive(Clone)]
 struct Edge {
     to: Block,
     through: Block,

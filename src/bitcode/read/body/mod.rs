@@ -36,7 +36,7 @@ impl StoredBody {
 }
 
 /// What is known of the function that is being read. One is reused for all.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scratch {
     blocks: Vec<Block>,
     /// The place in `blocks` of the one that gets the next instruction.
@@ -82,6 +82,10 @@ struct BodyReader<'a> {
 }
 
 impl Reader<'_> {
+    pub(super) fn read_bodies(&mut self, functions: &[Function]) -> Result<(), Error> {
+        functions.iter().try_for_each(|&function| self.read_body(function))
+    }
+
     /// Reads a function's body, and leaves the numbering as it was.
     pub(super) fn read_body(&mut self, function: Function) -> Result<(), Error> {
         let ids = &*self.ids;

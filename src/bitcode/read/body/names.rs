@@ -9,7 +9,7 @@ use crate::ir::storage::{Column, Hasher};
 use crate::ir::{Error, Function, Str, Tables, Value, ensure};
 
 /// What reading names keeps from one function to the next.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Names {
     pub strings: Strings,
     /// The names of one block.
@@ -18,6 +18,7 @@ pub struct Names {
     other_texts: Vec<u8>,
 }
 
+#[derive(Clone)]
 struct Named {
     value: Value,
     text: Text,
@@ -26,7 +27,7 @@ struct Named {
 }
 
 /// Gives names their strings, and tells one that comes twice in a function without a set for each function.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Strings {
     /// A cache of short names. Optimised code has so many that come once that it does not pay to intern them all.
     /// Its length is a power of two, or zero.

@@ -9,7 +9,7 @@ use crate::bitcode::read::{numbered, undefined};
 use crate::ir::{Block, Error, Flags, Inst, Op, Position, Type, Typed, Value, ensure, invalid, limits};
 
 /// Any number of operands.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct List {
     pub values: Vec<Value>,
     pub types: Vec<Type>,

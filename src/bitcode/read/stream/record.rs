@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::ir::{Error, ensure, invalid};
 
 /// The operands of the last record read. One is reused for many records.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Record {
     /// Never shortened, so that filling it checks no capacity.
     words: Vec<u64>,

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 /// The characters of a name. A text that can be short always is.
+#[derive(Clone)]
 pub enum Text {
     Short(ShortText),
     /// They have been appended to the caller's buffer.
