@@ -17,6 +17,16 @@
 //! ```
 //!
 //! Start at [`Module`], [`Builder`] and [`read()`]. Searching for one of LLVM's C++ names finds ours.
+//!
+//! | Holder | Has the methods for | Dereferences to |
+//! |---|---|---|
+//! | [`Tables`](ir::Tables) | Making and reading types, constants, attributes and metadata; adding and finding globals | |
+//! | [`Module`] | Changing globals, reaching bodies, verifying, cloning and linking | `Tables` |
+//! | [`FunctionRef`](ir::FunctionRef) | Reading one body | `Tables` |
+//! | [`FunctionMut`](ir::FunctionMut) | Changing one body | `Tables` |
+//! | [`Builder`] | Adding instructions | `FunctionMut` |
+//!
+//! The features are `parallel` for threads, `jit`, and the default `cli`, which a library does not need.
 
 #[macro_use]
 pub mod ir;

@@ -33,16 +33,22 @@ pub struct Params<'a> {
 }
 
 impl<'a> Params<'a> {
+    fn note(&mut self, form: String) {
+        if !self.known.contains(&form) {
+            self.known.push(form);
+        }
+    }
+
     /// `true` for `name`, `false` for `no-name`, and `None` if neither is given. The last one counts.
     pub fn flag(&mut self, name: &str) -> Option<bool> {
-        self.known.push(format!("[no-]{name}"));
+        self.note(format!("[no-]{name}"));
         let given = self.unread.extract_if(.., |param| *param == name || param.strip_prefix("no-") == Some(name));
         given.last().map(|param| param == name)
     }
 
     /// What follows each `name=`, in order.
     pub fn values(&mut self, name: &str) -> Vec<&'a str> {
-        self.known.push(format!("{name}=..."));
+        self.note(format!("{name}=..."));
         let value = |param: &'a str| param.strip_prefix(name)?.strip_prefix('=');
         self.unread.extract_if(.., |param| value(param).is_some()).filter_map(value).collect()
     }

@@ -391,6 +391,7 @@ fn ignore_lists() {
                 Subject::Function(name) => ("fun:*", name),
                 Subject::MainFile(name) => ("mainfile:*", name),
                 Subject::Source(name) => ("src:*", name),
+                _ => return false,
             };
             (sanitizer == Sanitizer::Thread || !entries.starts_with("[thread]"))
                 && entries.lines().filter_map(|line| line.strip_prefix(kind)).any(|end| name.ends_with(end.as_bytes()))

@@ -11,6 +11,7 @@ mod edit;
 mod global_init;
 #[cfg(feature = "jit")]
 mod jit;
+mod manual;
 mod offload;
 mod spirv;
 mod text;
