@@ -51,7 +51,7 @@ pub fn lower(program: &Program<'_>, module: &mut Module, source: &Path) -> Resul
             locals: Vec::new(),
         };
         for (index, ((name, _), &ty)) in source.params.iter().zip(params).enumerate() {
-            body.declare(*name, body.b.arg(index), ty, index as u16 + 1);
+            body.declare(*name, body.b.arg(index), ty, Some(index as u16 + 1));
         }
         body.block(&source.body)?;
         if !body.b.is_terminated() {
@@ -123,18 +123,20 @@ impl<'s> Body<'_, 's> {
         self.b.set_line(word.place.line, word.place.column, self.scope);
     }
 
-    /// `position` counts parameters from 1, and is 0 for other variables.
-    fn declare(&mut self, name: Word<'s>, value: Value, ty: Ty<'s>, position: u16) {
-        let slot = self.b.entry_alloca(ty.ir);
-        self.b.set_name(slot, name.text);
+    /// `position` is that of a parameter, from 1.
+    fn declare(&mut self, name: Word<'s>, value: Value, ty: Ty<'s>, position: Option<u16>) {
+        let slot = self.b.named(name.text).entry_alloca(ty.ir);
         // What has no location is the prologue, which a breakpoint on the function skips.
-        if position > 0 {
+        if position.is_some() {
             self.b.set_current_location(None);
         }
         self.b.store(value, slot);
         self.locate(name);
         let site = self.di.site(name.place.line).inside(self.scope);
-        let variable = self.di.parameter(&mut self.b, name.text, position, site, ty.debug);
+        let variable = match position {
+            Some(position) => self.di.parameter(&mut self.b, name.text, position, site, ty.debug),
+            None => self.di.local(&mut self.b, name.text, site, ty.debug),
+        };
         self.b.dbg_declare(slot, variable);
         self.locals.push((name.text, slot, ty));
     }
@@ -156,7 +158,7 @@ impl<'s> Body<'_, 's> {
         match statement {
             Statement::Let(name, value) => {
                 let (value, ty) = self.expr(value)?;
-                self.declare(*name, value, ty, 0);
+                self.declare(*name, value, ty, None);
             }
             Statement::Assign(target, value) => {
                 let (address, ty) = self.address(target)?;
