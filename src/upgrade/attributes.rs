@@ -68,7 +68,7 @@ fn edited(tables: &mut Tables, set: AttrSet, removed: &[&str], added: &[Attribut
 
 /// The value of a function's own string attribute.
 pub(super) fn function_string<'m>(tables: &'m Tables, function: Function, key: &str) -> Option<&'m [u8]> {
-    tables.string_attr(tables.attrs_at(tables.function(function).attributes, AttrPlace::Function), key)
+    tables.string_attr(tables.function_attrs(function, AttrPlace::Function), key)
 }
 
 /// Sets or removes a function's own string attribute.

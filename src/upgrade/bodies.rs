@@ -88,7 +88,7 @@ impl Sweep {
 
     fn function(&mut self, module: &mut Module, function: Function) {
         let mut concerns = self.concerns;
-        let own = module.attrs_at(module.function(function).attributes, AttrPlace::Function);
+        let own = module.function_attrs(function, AttrPlace::Function);
         if module.has_attr(own, AttrKind::StrictFp) {
             concerns -= Concerns::STRAY_STRICT_FP;
         }

@@ -57,7 +57,7 @@ pub(super) fn definition(body: FunctionRef<'_>, value: Value) -> Option<InstRef<
 }
 
 pub(super) fn param_has(body: FunctionRef<'_>, index: usize, kind: AttrKind) -> bool {
-    body.has_attr(body.attrs_at(body.function(body.id()).attributes, AttrPlace::Param(index)), kind)
+    body.has_attr(body.function_attrs(body.id(), AttrPlace::Param(index)), kind)
 }
 
 /// What to see through on the way to the base of a pointer.

@@ -209,7 +209,7 @@ impl GlobalInit {
             Language::OpenCl => {
                 for name in KERNEL_ARGUMENT_LISTS {
                     let (kind, empty) = (module.attachment_kind(name), module.md_tuple(&[]));
-                    shell::attach(module, function, kind, empty);
+                    module.set_global_attachment(function, kind, Some(empty));
                 }
             }
             Language::HipDevice => {

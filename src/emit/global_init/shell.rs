@@ -71,7 +71,7 @@ impl GlobalInit {
         (data.linkage, data.section) = (Linkage::Internal, self.shells.section);
         if let Some(unit) = self.options.debug_unit {
             let subprogram = self.describe(module, function, role, unit);
-            attach(module, function, AttachmentKind::DBG, subprogram);
+            module.set_global_attachment(function, AttachmentKind::DBG, Some(subprogram));
         }
     }
 
@@ -98,11 +98,6 @@ impl GlobalInit {
             .node(Field::Unit, unit)
             .finish()
     }
-}
-
-pub(super) fn attach(module: &mut Module, function: Function, kind: AttachmentKind, node: Node) {
-    let old = module.global(function).attachments;
-    module.global_mut(function).attachments = module.with_attachment(old, kind, Some(node));
 }
 
 fn ignores(list: &IgnoreList, sanitizer: Sanitizer, module: &Module, function: Function, role: Role) -> bool {
