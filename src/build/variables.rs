@@ -168,7 +168,7 @@ impl Variables {
         while let Some(number) = unfilled.pop() {
             self.fill(function, number, &mut unfilled);
         }
-        function.replace_values(|value| value.as_inst().and_then(|_| replacements.get(&value).copied()));
+        function.replace_results(passed_down.iter().map(|&(phi, _)| (phi, replacements[&Value::from(phi)])));
         passed_down.iter().for_each(|&(phi, _)| function.erase_unchecked(phi));
     }
 

@@ -4,7 +4,7 @@ use super::{StillUsed, User};
 use crate::analysis::Cfg;
 use crate::ir::storage::HashSet;
 use crate::ir::{FunctionMut, FunctionRef, Op, Tables};
-use crate::{Block, Global, Inst, Module, Value};
+use crate::{Block, Function, Global, Inst, Module, Value};
 
 impl FunctionMut<'_> {
     /// Erases an instruction, unless another uses it. Debug records that have its value get `poison`.
@@ -52,17 +52,22 @@ impl FunctionMut<'_> {
     /// Erases blocks with their instructions, and takes their edges out of phis.
     ///
     /// It is an error if the rest of the function uses one of the blocks or their values, or if it or a global has
-    /// one's `blockaddress`.
+    /// one's `blockaddress`. Other bodies are out of sight here, so if there are any, a block whose address has ever
+    /// been taken is refused too: [`Module::erase_blocks`] is for those.
     #[doc(alias = "DeleteDeadBlocks")]
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block]) -> Result<(), StillUsed> {
         let going: HashSet<Block> = blocks.iter().copied().collect();
+        blocks.iter().try_for_each(|&block| self.view().check_address_unused(block, &going))?;
+        self.erase_unaddressed_blocks(blocks, &going)
+    }
+
+    /// `going` has the same blocks.
+    #[track_caller]
+    fn erase_unaddressed_blocks(&mut self, blocks: &[Block], going: &HashSet<Block>) -> Result<(), StillUsed> {
         let view = self.view();
         let mut phis = Vec::new();
         for &block in blocks {
-            if let Some(user) = view.user_of_address(block, |user| going.contains(&user)) {
-                return Err(StillUsed::new(&view, Some(view), block.into(), user));
-            }
             for value in view.insts(block).map(|inst| inst.value()).chain([block.into()]) {
                 for used in view.uses(value) {
                     let user = view.inst(used.user);
@@ -100,11 +105,20 @@ impl FunctionMut<'_> {
 }
 
 impl FunctionRef<'_> {
+    fn check_address_unused(self, block: Block, going: &HashSet<Block>) -> Result<(), StillUsed> {
+        let Some(address) = self.find_block_address(self.id(), block) else { return Ok(()) };
+        if let Some(user) = self.user_of_address(address, going) {
+            return Err(StillUsed::new(&self, Some(self), block.into(), user));
+        }
+        let cause = "only Module::erase_blocks can look there for its address";
+        let other = self.functions().find(|&other| other != self.id() && !self.is_declaration(other));
+        other.map_or(Ok(()), |other| Err(StillUsed::perhaps(&self, Some(self), block.into(), other, cause)))
+    }
+
     /// Few blocks ever have their address taken, so this can afford to search.
-    fn user_of_address(self, block: Block, is_going: impl Fn(Block) -> bool) -> Option<User> {
-        let address = self.find_block_address(self.id(), block)?;
+    fn user_of_address(self, address: Value, going: &HashSet<Block>) -> Option<User> {
         let mut seen = HashSet::default();
-        let insts = self.all_insts().filter(|inst| !is_going(inst.block()));
+        let insts = self.all_insts().filter(|inst| !going.contains(&inst.block()));
         for inst in insts {
             if let Some(index) = inst.operands().position(|operand| holds(&self, operand, address, &mut seen)) {
                 return Some(User::Inst(self.id(), crate::ir::Use { user: inst.id(), index }));
@@ -124,6 +138,46 @@ fn holds(tables: &Tables, outer: Value, inner: Value, seen: &mut HashSet<Value>)
 }
 
 impl Module {
+    /// As [`FunctionMut::erase_blocks`], but it looks for the blocks' addresses in every body, and first loads those
+    /// that are unloaded. Metadata that has such an address gets `null`, and debug records get `poison`.
+    #[track_caller]
+    pub fn erase_blocks(&mut self, function: Function, blocks: &[Block]) -> Result<(), StillUsed> {
+        let Some(&first) = blocks.first() else { return Ok(()) };
+        self.load_possible_users(Some(function), first.into())?;
+        let (going, mut mentioned) = (blocks.iter().copied().collect::<HashSet<_>>(), Vec::new());
+        let home = self.body(function).expect("a declaration has no blocks");
+        for &block in blocks {
+            let Some(address) = self.find_block_address(function, block) else { continue };
+            for user in self.users_but(address, |_| false) {
+                match user {
+                    User::Inst(owner, used) if owner == function && going.contains(&home.inst(used.user).block()) => {}
+                    User::Node(_) | User::Debug(_) => mentioned.push((address, None)),
+                    _ => return Err(StillUsed::of_address(self, home, block, user)),
+                }
+            }
+        }
+        self.body_mut(function).erase_unaddressed_blocks(blocks, &going)?;
+        self.forget_mentions(mentioned);
+        Ok(())
+    }
+
+    /// Loads every body, since any may use `value`, which is a global or belongs to `owner`.
+    fn load_possible_users(&mut self, owner: Option<Function>, value: Value) -> Result<(), StillUsed> {
+        self.load_all().map_err(|cause| {
+            let broken = self.first_unloaded().expect("a body that cannot be loaded stays unloaded");
+            let home = owner.and_then(|owner| self.body(owner));
+            StillUsed::perhaps(self, home, value, broken, format_args!("its body cannot be loaded: {cause}"))
+        })
+    }
+
+    #[track_caller]
+    fn forget_mentions(&mut self, mut mentioned: Vec<(Value, Option<Value>)>) {
+        if !mentioned.is_empty() {
+            mentioned.dedup();
+            self.replace_in_users(&mentioned);
+        }
+    }
+
     /// Erases a global, as [`erase_globals`](Self::erase_globals) does. Erasing many, one by one, stays linear.
     #[doc(alias = "eraseFromParent")]
     #[track_caller]
@@ -133,26 +187,25 @@ impl Module {
 
     /// Erases globals with their bodies, unless an instruction or a global that stays uses one of them.
     ///
-    /// Metadata that has one gets `null`, and debug records get `poison`. Panics if a body is unloaded.
+    /// Metadata that has one gets `null`, and debug records get `poison`. Unloaded bodies are loaded first.
     #[track_caller]
     pub fn erase_globals(&mut self, globals: &[Global]) -> Result<(), StillUsed> {
+        let Some(&first) = globals.first() else { return Ok(()) };
+        self.load_possible_users(None, first.into())?;
         let going: HashSet<Global> = globals.iter().copied().collect();
         let mut mentioned = Vec::new();
         for &global in globals {
-            for user in self.users_but(global, |holder| going.contains(&holder)) {
+            for user in self.users_but(global.into(), |holder| going.contains(&holder)) {
                 match user {
                     User::Inst(function, _) => {
                         return Err(StillUsed::new(self, self.body(function), global.into(), user));
                     }
-                    User::Global(_) => return Err(StillUsed::new(self, None, global.into(), user)),
+                    User::Global(_) | User::Unseen(_) => return Err(StillUsed::new(self, None, global.into(), user)),
                     User::Node(_) | User::Debug(_) => mentioned.push((global.into(), None)),
                 }
             }
         }
-        if !mentioned.is_empty() {
-            mentioned.dedup();
-            self.replace_in_users(&mentioned);
-        }
+        self.forget_mentions(mentioned);
         for &global in globals {
             if self.contains_global(global) {
                 self.erase_global_unchecked(global);

@@ -17,6 +17,8 @@ pub enum User {
     Node(Node),
     /// Debug records or metadata operands of this function. They keep nothing from being erased.
     Debug(Function),
+    /// This function's body may have it, and cannot be looked at. Only a [`StillUsed`] gives this.
+    Unseen(Function),
 }
 
 /// The error for erasing what is still used. Nothing has been changed.
@@ -34,11 +36,7 @@ impl StillUsed {
     /// `body` is that of the function that the value or the user is in.
     #[cold]
     pub(super) fn new(tables: &Tables, body: Option<FunctionRef<'_>>, value: Value, user: User) -> Self {
-        let describe = |value: Value| match (value.as_global(), body) {
-            (Some(global), _) => describe_global(tables, global),
-            (None, Some(body)) => describe_local(body, value),
-            (None, None) => "a value".to_owned(),
-        };
+        let describe = |value| describe(tables, body, value);
         let by = match (user, body) {
             (User::Inst(function, Use { user, .. }), Some(body)) => {
                 let block = body.inst(user).block();
@@ -48,6 +46,43 @@ impl StillUsed {
             _ => "metadata".to_owned(),
         };
         Self { value, user, message: format!("cannot erase {}: it is still used by {by}", describe(value)) }
+    }
+
+    /// For a block that is in `home`, and has its address used in any function.
+    #[cold]
+    pub(super) fn of_address(module: &Module, home: FunctionRef<'_>, block: Block, user: User) -> Self {
+        let by = match user {
+            User::Inst(function, _) => function.into(),
+            User::Global(global) => global,
+            _ => home.id().into(),
+        };
+        let (block_name, by) = (describe_local(home, block.into()), describe_global(module, by));
+        Self {
+            value: block.into(),
+            user,
+            message: format!("cannot erase {block_name}: its address is still used by {by}"),
+        }
+    }
+
+    /// `cause` says why the body of `user` cannot be looked at.
+    #[cold]
+    pub(super) fn perhaps(
+        tables: &Tables,
+        body: Option<FunctionRef<'_>>,
+        value: Value,
+        user: Function,
+        cause: impl fmt::Display,
+    ) -> Self {
+        let (what, by) = (describe(tables, body, value), describe_global(tables, user.into()));
+        Self { value, user: User::Unseen(user), message: format!("cannot erase {what}: {by} may use it, and {cause}") }
+    }
+}
+
+fn describe(tables: &Tables, body: Option<FunctionRef<'_>>, value: Value) -> String {
+    match (value.as_global(), body) {
+        (Some(global), _) => describe_global(tables, global),
+        (None, Some(body)) => describe_local(body, value),
+        (None, None) => "a value".to_owned(),
     }
 }
 
@@ -98,14 +133,14 @@ impl Module {
     #[doc(alias = "uses")]
     #[track_caller]
     pub fn users(&self, global: impl Into<Global>) -> Vec<User> {
-        self.users_but(global.into(), |_| false)
+        self.users_but(Value::from(global.into()), |_| false)
     }
 
-    /// Leaves out, at no cost, the users that are or are in an `excluded` global.
+    /// Of a global or a `blockaddress`. Leaves out, at no cost, the users that are or are in an `excluded` global.
     #[track_caller]
-    pub(super) fn users_but(&self, global: Global, excluded: impl Fn(Global) -> bool) -> Vec<User> {
+    pub(super) fn users_but(&self, address: Value, excluded: impl Fn(Global) -> bool) -> Vec<User> {
         let (mut users, mut others) = (Vec::new(), Vec::new());
-        for (held, holder) in self.possible_holders(global.into()) {
+        for (held, holder) in self.possible_holders(address) {
             if let Some(node) = self.as_node(holder).filter(|node| node.stored.contains(&held.raw)) {
                 others.push((holder.raw, User::Node(node.id())));
             }

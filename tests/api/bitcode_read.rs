@@ -275,6 +275,11 @@ fn a_faulty_body_is_found_when_it_is_loaded_and_stays_unloaded() {
         assert_eq!((&error.message[..], error.block), ("unknown record 99", Some("function")));
         assert_eq!(module.body_state(function), BodyState::Unloaded);
     }
+    let spare = module.add_global_variable("spare", irena::Value::NULL);
+    let error = module.erase_global(spare).unwrap_err();
+    assert_eq!(error.user, irena::edit::User::Unseen(function));
+    assert!(error.to_string().contains("may use it, and its body cannot be loaded: "), "{error}");
+    assert!(module.contains_global(spare));
 }
 
 /// The reader interns only some names, and others drop out of its cache.

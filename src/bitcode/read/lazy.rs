@@ -9,8 +9,8 @@ use crate::upgrade;
 /// Reads all of a module but the bodies of its functions, which [`Module::load`] then brings in one by one.
 ///
 /// The module keeps `input` until its last body is loaded. A fault in a body is found when that is loaded, and the
-/// error holds a [`ReadError`]. Globals may be added, renamed and changed meanwhile, but one that an unloaded body
-/// uses must not be erased.
+/// error holds a [`ReadError`]. Globals may be added, renamed and changed meanwhile. [`Module::erase_global`] loads
+/// all bodies to look for uses; what [`Module::erase_global_unchecked`] erases must have none in an unloaded one.
 #[doc(alias = "getLazyBitcodeModule")]
 pub fn read_lazy(input: impl AsRef<[u8]> + Send + Sync + 'static, name: &str) -> Result<Module, ReadError> {
     read_shared(Box::new(input), name)

@@ -1,8 +1,10 @@
 //! One sweep over everything that a body refers to. Cloning, linking, merging and bulk replacement are all this.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Body, FunctionMut, FunctionRef};
 use crate::ir::storage::{Ref, RefKind, Tag, Tags};
-use crate::ir::{Attachments, CallSite, Metadata, Op, Str, SyncScope, Type, Value};
+use crate::ir::{Attachments, CallSite, Inst, Metadata, Op, Str, SyncScope, Type, Value};
 
 /// What each thing that a body refers to becomes. The results may be of another module.
 pub(crate) trait Remap {
@@ -130,9 +132,45 @@ impl FunctionRef<'_> {
 }
 
 impl FunctionMut<'_> {
+    /// Puts a value in the place of each of these instructions' results, in one sweep and without use lists. That
+    /// includes debug records and metadata operands.
+    ///
+    /// All are replaced at once: a replacement that is itself one of the instructions stays. So do the instructions.
+    /// Panics if the types of a pair differ.
+    #[track_caller]
+    pub fn replace_results(&mut self, replacements: impl IntoIterator<Item = (Inst, Value)>) {
+        let view = self.view();
+        // By slot, what is replaced and by what. The last entry is for all that has no such slot.
+        let mut table: SmallVec<[[Ref; 2]; 64]> = smallvec![[Ref::NONE; 2]; view.inst_bound() + 1];
+        let (last, table) = (table.len() - 1, &mut table[..]);
+        for (old, new) in replacements {
+            let (found, expected) = (view.type_of(new), view.inst(old).ty());
+            if found != expected {
+                self.bad_replacement(found, expected);
+            }
+            table[old.raw.slot()] = [old.raw, new.raw];
+        }
+        let map = |held: Ref| {
+            let [old, new] = table[held.slot().min(last)];
+            std::hint::select_unpredictable(held == old, new, held)
+        };
+        // Other words, such as the headers of wrapped values, never equal a reference to an instruction.
+        let map_all = |places: &mut [Ref]| places.iter_mut().for_each(|place| *place = map(*place));
+        let body = &mut *self.body;
+        body.uses.take();
+        body.insts.unordered_mut().for_each(|(_, inst)| inst.map_inline_operands(map));
+        map_all(&mut body.pool);
+        if let Some(side) = &mut body.side {
+            side.records.all.iter_mut().for_each(|record| map_all(&mut record.fields[..1]));
+            side.records.assignments.iter_mut().for_each(|extra| map_all(&mut extra[1..2]));
+            map_all(&mut side.wrapped);
+        }
+    }
+
     /// Replaces many values in one sweep, debug records and metadata operands included, without use lists.
     ///
     /// `replacement` is asked about each use, in no particular order. Panics if an answer has another type.
+    /// For instructions alone, [`replace_results`](Self::replace_results) is quicker.
     #[track_caller]
     pub fn replace_values(&mut self, mut replacement: impl FnMut(Value) -> Option<Value>) {
         struct Sweep<F>(F);

@@ -1,11 +1,13 @@
 //! Use lists. A body has none until someone asks; from then on every change keeps them current.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::use_lists::{FEW_OPERANDS, UseLists};
-use super::{Body, FunctionMut, FunctionRef, Side};
+use super::{Body, FunctionMut, FunctionRef, InstRef, Side};
 use crate::ir::inst::InstData;
-use crate::ir::storage::{Ref, Tag};
+use crate::ir::storage::{Ref, RefKind, Tag};
 use crate::ir::{Inst, Record, Tables, Type, Value};
 
 /// One operand of one instruction.
@@ -172,6 +174,18 @@ impl<'m> FunctionRef<'m> {
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().map(|id| Record { id, tag: self.body.tag }).collect()
+    }
+}
+
+impl InstRef<'_> {
+    /// Whether an operand is an instruction whose [`index`](Inst::index) is in this range.
+    ///
+    /// It is quicker than a look at each, for a sweep that finds the users of a few values without use lists.
+    #[inline(always)]
+    pub fn has_operand_in(self, indices: &Range<usize>) -> bool {
+        let (start, len) = (indices.start, indices.len());
+        let is_in = |operand: Ref| operand.is(RefKind::Inst) & (operand.slot().wrapping_sub(start) < len);
+        self.function.inst_data(self.id()).any_operand(&self.function.body.pool, is_in)
     }
 }
 

@@ -353,6 +353,25 @@ impl InstData {
         if self.is_pooled() { &mut pool[self.pooled_range()] } else { &mut self.words[..usize::from(self.shape & 3)] }
     }
 
+    /// Whether an operand passes the test. Those that are inline take no loop, and `test` sees the other words too.
+    #[inline(always)]
+    pub(in crate::ir) fn any_operand(&self, pool: &[Ref], test: impl Fn(Ref) -> bool) -> bool {
+        if self.is_pooled() {
+            return pool[self.pooled_range()].iter().fold(false, |found, &operand| found | test(operand));
+        }
+        let passes = |position: u8| test(self.words[usize::from(position)]) & (position < self.shape & 3);
+        passes(0) | passes(1) | passes(2)
+    }
+
+    /// Maps the operands that are inline. `map` sees the other words too, so that nothing branches on how many count.
+    #[inline(always)]
+    pub(in crate::ir) fn map_inline_operands(&mut self, map: impl Fn(Ref) -> Ref) {
+        let count = usize::from(self.shape & 3);
+        for (position, word) in self.words.iter_mut().enumerate() {
+            *word = std::hint::select_unpredictable(position < count, map(*word), *word);
+        }
+    }
+
     /// How many operands fit where they are now.
     pub(in crate::ir) fn operand_room(&self) -> usize {
         match (self.is_pooled(), self.code.has_detail()) {

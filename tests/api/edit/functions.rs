@@ -180,3 +180,80 @@ fn a_cursor_visits_each_instruction_once_while_blocks_are_split() {
     assert_eq!(seen, ["add", "br", "add", "ret"]);
     module.verify().unwrap();
 }
+
+const ADDRESSED_ELSEWHERE: &str = "define void @f() {
+    entry:
+      ret void
+    taken:
+      store ptr blockaddress(@f, %taken), ptr null
+      unreachable
+    }
+    define i64 @g() {
+      ret i64 ptrtoint (ptr blockaddress(@f, %taken) to i64)
+    }
+    !note = !{!0}
+    !0 = !{ptr blockaddress(@f, %taken)}";
+
+#[test]
+fn a_block_whose_address_another_function_has_is_not_erased() {
+    let mut module = parse(ADDRESSED_ELSEWHERE);
+    let (before, [f, g]) = (module.to_string(), ["f", "g"].map(|name| module.find_function(name).unwrap()));
+    let taken = module.body(f).unwrap().last_block().unwrap();
+    let error = module.body_mut(f).erase_unreachable_blocks().unwrap_err();
+    assert_eq!(error.user, User::Unseen(g));
+    expect!["cannot erase %taken: @g may use it, and only Module::erase_blocks can look there for its address"]
+        .assert_eq(&error.to_string());
+    let error = module.erase_blocks(f, &[taken]).unwrap_err();
+    assert!(matches!(error.user, User::Inst(user, _) if user == g));
+    assert_eq!(error.to_string(), "cannot erase %taken: its address is still used by @g");
+    assert_eq!(module.to_string(), before);
+
+    let zero = module.const_zero(irena::Type::I64);
+    let ret = module.body(g).unwrap().all_insts().next().unwrap().id();
+    module.body_mut(g).set_operand(ret, 0, zero);
+    module.erase_blocks(f, &[taken]).unwrap();
+    let text = checked_text(&module);
+    assert!(!text.contains("taken") && text.contains("!{null}"), "{text}");
+}
+
+#[test]
+fn an_unloaded_body_keeps_a_block_whose_address_it_has() {
+    let without_note = ADDRESSED_ELSEWHERE.split("!note").next().unwrap();
+    let mut module = crate::support::unloaded(&parse(without_note));
+    let f = module.find_function("f").unwrap();
+    module.load(f).unwrap();
+    let taken = module.body(f).unwrap().last_block().unwrap();
+    let message = module.erase_blocks(f, &[taken]).unwrap_err().to_string();
+    assert_eq!(message, "cannot erase %taken: its address is still used by @g");
+}
+
+#[test]
+fn results_are_replaced_at_once_wherever_they_are() {
+    let body = "define i32 @f(i32 %x) !dbg !3 {
+          %a = add i32 %x, 1
+          %b = add i32 %x, 2
+          #dbg_value(i32 %a, !4, !DIExpression(), !5)
+          #dbg_value(!DIArgList(i32 %a, i32 %b), !4, !DIExpression(DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus), !5)
+          %c = select i1 true, i32 %a, i32 %b
+          %d = call i32 @llvm.fshl.i32(i32 %a, i32 %b, i32 %c)
+          ret i32 %a
+        }";
+    let mut module = parse(&format!("{body}{DEBUG_INFO}"));
+    let mut f = module.body_mut(module.find_function("f").unwrap());
+    let ([a, b], x) = (["a", "b"].map(|name| local(f.view(), name).as_inst().unwrap()), f.view().arg(0));
+    assert_eq!(f.view().uses(a).count(), 3);
+    f.replace_results([(a, b.into()), (b, x)]);
+    assert_eq!([a, b].map(|old| f.view().uses(old).count()), [0, 3]);
+    let text = checked_text(&module);
+    for part in ["(i32 %b, !", "(i32 %b, i32 %x)", "true, i32 %b, i32 %x", "(i32 %b, i32 %x, i32 %c)", "ret i32 %b"] {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
+}
+
+#[test]
+#[should_panic = "the replacement has type i1, expected i32"]
+fn a_result_keeps_its_type() {
+    let mut module = parse("define void @f() {\n%a = add i32 1, 1\nret void\n}");
+    let mut f = module.body_mut(module.find_function("f").unwrap());
+    f.replace_results([(local(f.view(), "a").as_inst().unwrap(), irena::Value::TRUE)]);
+}

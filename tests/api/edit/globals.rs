@@ -115,3 +115,19 @@ fn stripping_keeps_the_hints_of_a_loop() {
     "#]]
     .assert_eq(&checked_text(&module));
 }
+
+const USED_IN_A_BODY: &str = "@used = global i32 0
+    @spare = global i32 0
+    define ptr @f() {
+      ret ptr @used
+    }";
+
+#[test]
+fn an_unloaded_body_keeps_the_globals_that_it_uses() {
+    let mut module = crate::support::unloaded(&parse(USED_IN_A_BODY));
+    let [used, spare] = ["used", "spare"].map(|name| module.find_global(name).unwrap());
+    let message = module.clone().erase_global(used).unwrap_err().to_string();
+    assert!(message.starts_with("cannot erase @used: it is still used by the ret"), "{message}");
+    module.erase_global(spare).unwrap();
+    assert!(!checked_text(&module).contains("spare"));
+}
