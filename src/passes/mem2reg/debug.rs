@@ -1,16 +1,25 @@
 //! The variables that live in promoted slots: where the slot was set, a `#dbg_value` says what they now are.
 
+use std::cmp::Reverse;
+use std::ops::Range;
+
 use super::ssa::Ssa;
 use super::{Access, Slot, Touch};
 use crate::ir::{
     AttachmentKind, DebugRecord, Field, FunctionMut, FunctionRef, InstRef, Metadata, NodeKind, Op, Position, Record,
     RecordKind, dwarf, limits,
 };
-use crate::{Inst, Value};
+use crate::{Block, Inst, Value};
 
-/// In the order of the function.
 #[derive(Default)]
-pub(super) struct Variables(Vec<Mention>);
+pub(super) struct Variables {
+    /// In the order of the function.
+    mentions: Vec<Mention>,
+    /// With the number of its slot, by which they are sorted.
+    templates: Vec<(u32, Template)>,
+    /// The block of a phi, a place in `templates`, and the phi's value.
+    joins: Vec<(Block, usize, Value)>,
+}
 
 /// A debug record that has a slot's address.
 struct Mention {
@@ -30,15 +39,20 @@ struct Template {
 }
 
 impl Variables {
-    pub(super) fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    pub(super) fn note_records(&mut self, inst: InstRef<'_>, slot_of: impl Fn(Value) -> Option<u32>) {
-        for (record, fields) in inst.records() {
-            let address = fields.assignment.map_or(fields.value, |assignment| assignment.address);
-            if let Some(slot) = address.as_value().and_then(&slot_of) {
-                self.0.push(Mention { slot, record, fields, before: inst.id() });
+    /// Finds the records that have the address of a slot, which `slot_of` gives the number of.
+    pub(super) fn note_records(&mut self, function: FunctionRef<'_>, slot_of: impl Fn(Value) -> Option<u32>) {
+        self.mentions.clear();
+        let slot_in = |fields: &DebugRecord| {
+            slot_of(fields.assignment.map_or(fields.value, |assignment| assignment.address).as_value()?)
+        };
+        let count = function.all_records().filter(|(_, fields)| slot_in(fields).is_some()).count();
+        self.mentions.reserve(count);
+        let mut insts = function.all_insts().filter(|inst| inst.has_records());
+        while self.mentions.len() < count
+            && let Some(inst) = insts.next()
+        {
+            for (record, fields) in inst.records() {
+                self.mentions.extend(slot_in(&fields).map(|slot| Mention { slot, record, fields, before: inst.id() }));
             }
         }
     }
@@ -51,49 +65,30 @@ impl Variables {
         accesses: &[Access],
         ssa: &mut Ssa,
     ) {
-        self.0.retain(|mention| slots[mention.slot as usize].promotable);
-        let (mut templates, mut obsolete) = (Vec::with_capacity(self.0.len()), Vec::with_capacity(self.0.len()));
-        for mention in &self.0 {
-            let slot = &slots[mention.slot as usize];
-            if let Some(template) = Template::new(function, slot, mention.fields) {
-                // A variable that is never set keeps its record, so that a debugger still knows of it.
-                let start = mention.slot.checked_sub(1).map_or(0, |previous| slots[previous as usize].end);
-                if accesses[start..slot.end].iter().any(|access| access.touch == Touch::Store) {
-                    templates.push((mention.slot, template));
-                    obsolete.push((mention.before, mention.record));
-                }
-            } else if mention.fields.assignment.is_some() {
-                function.set_record(
-                    mention.record,
-                    DebugRecord { kind: RecordKind::Value, assignment: None, ..mention.fields },
-                );
-            }
+        self.take_templates(function, slots);
+        let Self { templates, joins, .. } = self;
+        if templates.is_empty() {
+            return;
         }
-        for mut run in obsolete.chunk_by(|left, right| left.0 == right.0) {
-            function.retain_records(Position::Before(run[0].0), |record, _| {
-                run.first().is_none_or(|&(_, next)| next != record) || run.split_off_first().is_none()
-            });
-        }
-        templates.sort_by_key(|&(slot, _)| slot);
-
-        let of_slot = |slot: u32| {
-            let start = templates.partition_point(|&(other, _)| other < slot);
-            templates[start..].iter().take_while(move |&&(other, _)| other == slot).map(|(_, template)| template)
-        };
-        for store in accesses.iter().filter(|access| access.touch == Touch::Store) {
-            for template in of_slot(store.slot) {
+        let stores = accesses.iter().filter(|access| access.touch == Touch::Store);
+        let mut places = 0..0;
+        for store in stores {
+            places = places_of(templates, store.slot, places.start);
+            for (_, template) in &templates[places.clone()] {
                 let view = function.view().inst(store.inst);
                 if !template.is_tracked || view.attachment(AttachmentKind::ASSIGN_ID).is_none() {
                     template.add(function, Position::Before(store.inst), view.operand(0));
                 }
             }
         }
-        let mut joins = Vec::new();
-        for phi in ssa.phi_numbers().rev() {
+        joins.clear();
+        places = 0..0;
+        for phi in ssa.phi_numbers() {
             let (slot, block, value) = ssa.phi_value(phi);
-            joins.extend(of_slot(slot).map(|template| (block, template, value)));
+            places = places_of(templates, slot, places.start);
+            joins.extend(places.clone().map(|place| (block, place, value)));
         }
-        joins.sort_by_key(|(block, ..)| block.index());
+        joins.sort_unstable_by_key(|&(block, place, _)| (block.index(), Reverse(templates[place].0), place));
         for run in joins.chunk_by(|left, right| left.0 == right.0) {
             let position = match function.view().first_non_phi(run[0].0) {
                 Some(first) if matches!(first.op(), Op::CatchSwitch { .. }) => continue,
@@ -102,9 +97,39 @@ impl Variables {
                     first.and_then(InstRef::previous).map_or(Position::Start(run[0].0), |phi| Position::After(phi.id()))
                 }
             };
-            run.iter().for_each(|&(_, template, value)| template.add(function, position, value));
+            run.iter().for_each(|&(_, place, value)| templates[place].1.add(function, position, value));
         }
     }
+
+    /// Erases the records that say that a variable lives in a slot, and keeps what is to take their place.
+    fn take_templates(&mut self, function: &mut FunctionMut<'_>, slots: &[Slot]) {
+        let Self { mentions, templates, .. } = self;
+        templates.clear();
+        mentions.retain(|&Mention { slot: number, record, fields, .. }| {
+            let slot = &slots[number as usize];
+            let Some(template) = Template::new(function, slot, fields) else {
+                if fields.assignment.is_some() {
+                    function.set_record(record, DebugRecord { kind: RecordKind::Value, assignment: None, ..fields });
+                }
+                return false;
+            };
+            // A variable that is never set keeps its record, so that a debugger still knows of it.
+            templates.extend(slot.is_stored.then_some((number, template)));
+            slot.is_stored
+        });
+        for mut run in mentions.chunk_by(|left, right| left.before == right.before) {
+            function.retain_records(Position::Before(run[0].before), |record, _| {
+                run.first().is_none_or(|next| next.record != record) || run.split_off_first().is_none()
+            });
+        }
+        templates.sort_by_key(|&(slot, _)| slot);
+    }
+}
+
+/// The places of a slot's templates, which are at `start` or behind it.
+fn places_of(templates: &[(u32, Template)], slot: u32, start: usize) -> Range<usize> {
+    let start = start + templates[start..].iter().take_while(|&&(other, _)| other < slot).count();
+    start..start + templates[start..].iter().take_while(|&&(other, _)| other == slot).count()
 }
 
 impl Template {

@@ -25,7 +25,7 @@ pub struct Mem2Reg {
     slots: Vec<Slot>,
     /// By [`Inst::index`]: a slot's place in `slots`.
     slot_numbers: Vec<Option<u32>>,
-    /// By slot, then in the preorder of the dominator tree, with unreachable ones last.
+    /// By slot, then in the order of `Ssa::blocks`, or of the function if only its entry has stores.
     accesses: Vec<Access>,
     unsorted: Vec<Access>,
     /// By [`Block::index`]: its part of `unsorted`.
@@ -41,6 +41,7 @@ struct Slot {
     promotable: bool,
     /// While scanning, how many accesses it has; then where they end.
     end: usize,
+    is_stored: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -63,8 +64,7 @@ impl Mem2Reg {
         let mut promoted = 0;
         while let count @ 1.. = self.scan(function.view()) {
             promoted += count;
-            self.ssa.begin(function.view());
-            self.sort_accesses();
+            self.find_values(function);
             if !self.promote(function) {
                 break;
             }
@@ -77,57 +77,76 @@ impl Mem2Reg {
         let Self { slots, slot_numbers, unsorted, block_accesses, variables, .. } = self;
         slots.drain(..).for_each(|slot| slot_numbers[slot.alloca.index()] = None);
         unsorted.clear();
-        block_accesses.clear();
-        variables.clear();
+        let mut indices = usize::MAX..0;
         for inst in function.entry().into_iter().flat_map(|entry| function.insts(entry)) {
             if let Op::Alloca(alloca) = inst.op() {
-                slot_numbers.resize(slot_numbers.len().max(inst.id().index() + 1), None);
-                slot_numbers[inst.id().index()] = Some(slots.len() as u32);
-                slots.push(Slot { alloca: inst.id(), ty: alloca.ty, promotable: true, end: 0 });
+                let index = inst.id().index();
+                indices = indices.start.min(index)..indices.end.max(index + 1);
+                slots.push(Slot { alloca: inst.id(), ty: alloca.ty, promotable: true, end: 0, is_stored: false });
             }
         }
-        let slot_of = |value: Value| *slot_numbers.get(value.as_inst()?.index())?;
         let mut count = slots.len();
+        if count == 0 {
+            return 0;
+        }
+        slot_numbers.resize(slot_numbers.len().max(indices.end), None);
+        slots.iter().zip(0..).for_each(|(slot, number)| slot_numbers[slot.alloca.index()] = Some(number));
+        block_accesses.resize(block_accesses.len().max(function.block_bound()), 0..0);
         for block in function.blocks() {
-            if count == 0 {
-                break;
-            }
             let start = unsorted.len();
-            for inst in function.insts(block) {
-                if inst.has_records() {
-                    variables.note_records(inst, slot_of);
-                }
+            for inst in function.insts(block).filter(|inst| inst.has_operand_in(&indices)) {
                 for (index, operand) in inst.operands().enumerate() {
-                    let Some(number) = slot_of(operand).filter(|&number| slots[number as usize].promotable) else {
-                        continue;
-                    };
-                    let slot = &mut slots[number as usize];
+                    let Some(number) = slot_number(slot_numbers, operand) else { continue };
+                    let slot @ Slot { promotable: true, .. } = &mut slots[number as usize] else { continue };
                     match promotable::touch(inst, index, slot.ty) {
                         Some(touch) => {
                             unsorted.push(Access { slot: number, touch, inst: inst.id(), block });
                             slot.end += 1;
+                            slot.is_stored |= touch == Touch::Store;
                         }
+                        None if count == 1 => return 0,
                         None => (slot.promotable, slot.end, count) = (false, 0, count - 1),
                     }
                 }
             }
-            block_accesses.resize(block_accesses.len().max(block.index() + 1), 0..0);
             block_accesses[block.index()] = start..unsorted.len();
         }
+        variables.note_records(function, |value| promoted_number(slots, slot_numbers, value));
         count
     }
 
-    fn sort_accesses(&mut self) {
+    /// Sorts the accesses, and has `ssa` find what each load reads.
+    fn find_values(&mut self, function: &mut FunctionMut<'_>) {
         let Self { slots, accesses, unsorted, block_accesses, ssa, .. } = self;
+        let entry = function.view().entry().expect("it has slots");
+        let is_promoted_store =
+            |access: &Access| access.touch == Touch::Store && slots[access.slot as usize].promotable;
+        let needs_graph = unsorted[block_accesses[entry.index()].end..].iter().any(is_promoted_store);
+
         let total = slots.iter_mut().fold(0, |start, slot| start + std::mem::replace(&mut slot.end, start));
         accesses.clear();
         accesses.extend_from_slice(&unsorted[..total]);
-        for access in ssa.blocks().flat_map(|block| &unsorted[block_accesses[block.index()].clone()]) {
+        let mut place = |access: &Access| {
             if let Slot { promotable: true, end, .. } = &mut slots[access.slot as usize] {
                 accesses[*end] = *access;
                 *end += 1;
             }
+        };
+        ssa.begin(function.view());
+        if needs_graph {
+            ssa.compute_graph(function.view());
+            ssa.blocks().for_each(|block| unsorted[block_accesses[block.index()].clone()].iter().for_each(&mut place));
+        } else {
+            unsorted.iter().for_each(place);
         }
+        for (number, slot, accesses) in Self::promotable(slots, accesses) {
+            if needs_graph {
+                ssa.add_slot(function, number, slot, accesses);
+            } else {
+                ssa.add_slot_set_on_entry(function, slot, accesses);
+            }
+        }
+        ssa.simplify(function);
     }
 
     /// Each promotable slot with its number and its accesses.
@@ -144,10 +163,6 @@ impl Mem2Reg {
     /// Returns whether one of the slots held the address of another, which may be promotable now.
     fn promote(&mut self, function: &mut FunctionMut<'_>) -> bool {
         let Self { slots, slot_numbers, accesses, ssa, variables, operands, .. } = self;
-        for (number, slot, accesses) in Self::promotable(slots, accesses) {
-            ssa.add_slot(function, number, slot, accesses);
-        }
-        ssa.simplify(function);
         // Last to first, since each goes to the start of its block.
         for phi in ssa.phi_numbers().rev() {
             let Some((number, block)) = ssa.needed_phi(phi) else { continue };
@@ -166,33 +181,36 @@ impl Mem2Reg {
         variables.describe(function, slots, accesses, ssa);
 
         for remark in accesses.iter().filter(|access| access.touch == Touch::Remark) {
-            withdraw_remark(function, remark.inst, |value| is_promoted(slots, slot_numbers, value));
+            withdraw_remark(function, remark.inst, |value| promoted_number(slots, slot_numbers, value).is_some());
+        }
+        let promoted = || slots.iter().filter(|slot| slot.promotable);
+        for slot in promoted() {
+            let address = function.type_of(slot.alloca);
+            ssa.set_replacement(slot.alloca, function.const_poison(address));
         }
         let mut held_a_slot = false;
-        for &Access { touch, inst, .. } in accesses.iter().filter(|access| access.touch != Touch::Remark) {
-            if touch == Touch::Store {
-                let stored = function.view().inst(inst).operand(0).as_inst();
-                held_a_slot |= stored.is_some_and(|stored| matches!(slot_numbers.get(stored.index()), Some(Some(_))));
-            }
-            function.erase_unchecked(inst);
+        for store in accesses.iter().filter(|access| access.touch == Touch::Store) {
+            held_a_slot |= slot_number(slot_numbers, function.view().inst(store.inst).operand(0)).is_some();
         }
-        let poison = function.const_poison(Type::PTR);
-        for slot in slots.iter().filter(|slot| slot.promotable) {
-            let address = function.type_of(slot.alloca);
-            ssa.set_replacement(
-                slot.alloca,
-                if address == Type::PTR { poison } else { function.const_poison(address) },
-            );
-            function.erase_unchecked(slot.alloca);
+        let loads = accesses.iter().filter(|access| access.touch == Touch::Load).map(|load| load.inst);
+        function
+            .replace_results(loads.chain(promoted().map(|slot| slot.alloca)).map(|old| (old, ssa.replacement(old))));
+        for access in accesses.iter().filter(|access| access.touch != Touch::Remark) {
+            function.erase_unchecked(access.inst);
         }
-        function.replace_values(|value| ssa.replacement(value));
+        promoted().for_each(|slot| function.erase_unchecked(slot.alloca));
         held_a_slot
     }
 }
 
-fn is_promoted(slots: &[Slot], slot_numbers: &[Option<u32>], value: Value) -> bool {
-    let number = value.as_inst().and_then(|inst| *slot_numbers.get(inst.index())?);
-    number.is_some_and(|number| slots[number as usize].promotable)
+#[inline]
+fn slot_number(slot_numbers: &[Option<u32>], value: Value) -> Option<u32> {
+    *slot_numbers.get(value.as_inst()?.index())?
+}
+
+#[inline]
+fn promoted_number(slots: &[Slot], slot_numbers: &[Option<u32>], value: Value) -> Option<u32> {
+    slot_number(slot_numbers, value).filter(|&number| slots[number as usize].promotable)
 }
 
 /// Erases a [`Touch::Remark`]; of an assumption, only the bundles that hold an address which is going away.

@@ -68,14 +68,30 @@ pub(super) struct Ssa {
 
 impl Ssa {
     pub(super) fn begin(&mut self, function: FunctionRef<'_>) {
+        self.replacements.clear();
+        self.replacements.resize(function.inst_bound(), None);
+        self.phis.clear();
+        self.incoming.clear();
+    }
+
+    /// Finds what each load reads of a slot that only the entry block sets, which takes no graph.
+    pub(super) fn add_slot_set_on_entry(&mut self, function: &mut FunctionMut<'_>, slot: &Slot, accesses: &[Access]) {
+        let mut stored = None;
+        for &Access { touch, inst, .. } in accesses {
+            match touch {
+                Touch::Store => stored = Some(function.view().inst(inst).operand(0)),
+                Touch::Load => self.set_replacement(inst, stored.unwrap_or_else(|| function.const_undef(slot.ty))),
+                Touch::Remark => {}
+            }
+        }
+    }
+
+    /// All but `add_slot_set_on_entry` need this.
+    pub(super) fn compute_graph(&mut self, function: FunctionRef<'_>) {
         self.cfg.compute(function);
         self.dominators.compute(&self.cfg);
         self.has_frontiers = false;
-        self.replacements.clear();
-        self.replacements.resize(function.inst_bound(), None);
         self.definition_numbers.resize(function.block_bound(), None);
-        self.phis.clear();
-        self.incoming.clear();
     }
 
     /// All blocks, in the order in which a slot's accesses must come.
@@ -337,10 +353,9 @@ impl Ssa {
         self.replacements[inst.index()] = Some(Held::Value(value));
     }
 
-    /// What a value becomes, if it is going away.
+    /// What an instruction that is going away becomes.
     #[inline]
-    pub(super) fn replacement(&mut self, value: Value) -> Option<Value> {
-        let held = *self.link(Held::Value(value))?;
-        Some(self.value(held))
+    pub(super) fn replacement(&mut self, inst: Inst) -> Value {
+        self.value(Held::Value(inst.into()))
     }
 }
