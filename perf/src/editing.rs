@@ -13,15 +13,24 @@ use crate::{best, best_with, milliseconds};
 pub fn time_all(module: &Module, runs: usize) {
     milliseconds("dominators", best(runs, || dominators(module)));
     milliseconds("link", best_with(runs, || module.clone(), link));
-    let promoting = best_with(runs, || module.clone(), mem2reg);
+    let promoting = best_in_place(runs, || module.clone(), mem2reg);
     // LLVM has a quicker way than its pass; here they are one.
     ["mem2reg", "mem2reg-pass"].into_iter().for_each(|name| milliseconds(name, promoting));
     let mut doubled = module.clone();
     let copies = copy_results(&mut doubled);
-    milliseconds("replace-uses", best_with(runs, || doubled.clone(), |module| replace_uses(module, &copies)));
-    let singly = |module| replace_singly(module, &copies);
-    milliseconds("replace-uses-singly", best_with(runs, || with_use_lists(doubled.clone()), singly));
-    milliseconds("replace-uses-indexing", best_with(runs, || doubled.clone(), singly));
+    milliseconds("replace-uses", best_in_place(runs, || doubled.clone(), |module| replace_uses(module, &copies)));
+    let singly = |module: &mut Module| replace_singly(module, &copies);
+    milliseconds("replace-uses-singly", best_in_place(runs, || with_use_lists(doubled.clone()), singly));
+    milliseconds("replace-uses-indexing", best_in_place(runs, || doubled.clone(), singly));
+}
+
+/// The box keeps a copy of the module's own bytes out of the time.
+fn best_in_place(runs: usize, prepare: impl Fn() -> Module, work: impl Fn(&mut Module)) -> f64 {
+    let work_and_keep = |mut module: Box<Module>| {
+        work(&mut module);
+        module
+    };
+    best_with(runs, || Box::new(prepare()), work_and_keep)
 }
 
 fn dominators(module: &Module) {
@@ -39,9 +48,9 @@ fn link(module: Module) -> Module {
     linked
 }
 
-fn mem2reg(mut module: Module) -> Module {
+#[inline(never)]
+fn mem2reg(module: &mut Module) {
     module.for_each_body_with(Mem2Reg::default, |pass, mut body| pass.run_on(&mut body));
-    module
 }
 
 /// For each function, its instructions that have a result, with a copy of each.
@@ -56,16 +65,11 @@ fn copy_results(module: &mut Module) -> Copies {
     })
 }
 
-fn replace_uses(mut module: Module, copies: &Copies) -> Module {
-    let mut table = Vec::new();
+#[inline(never)]
+fn replace_uses(module: &mut Module, copies: &Copies) {
     for (function, pairs) in copies {
-        let mut body = module.body_mut(*function);
-        table.clear();
-        table.resize(body.view().inst_bound(), None);
-        pairs.iter().for_each(|&(old, copy)| table[old.index()] = Some(copy.into()));
-        body.replace_values(|value| table[value.as_inst()?.index()]);
+        module.body_mut(*function).replace_results(pairs.iter().map(|&(old, copy)| (old, copy.into())));
     }
-    module
 }
 
 /// LLVM builds its use lists while it parses, and irena when it is first asked for a use.
@@ -74,10 +78,10 @@ fn with_use_lists(module: Module) -> Module {
     module
 }
 
-fn replace_singly(mut module: Module, copies: &Copies) -> Module {
+#[inline(never)]
+fn replace_singly(module: &mut Module, copies: &Copies) {
     for (function, pairs) in copies {
         let mut body = module.body_mut(*function);
         pairs.iter().for_each(|&(old, copy)| body.replace_all_uses(old, copy));
     }
-    module
 }

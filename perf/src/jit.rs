@@ -19,6 +19,7 @@ use crate::{FUNCTIONS, INSTS, best, row};
 const COMPILED: usize = 300;
 
 /// One module for each function, all in one JIT.
+#[inline(never)]
 fn build_and_jit(effort: Effort) -> Jit {
     let mut options = Options::default();
     options.effort = effort;
@@ -64,12 +65,22 @@ fn cranelift_build(function: &mut Function, scratch: &mut FunctionBuilderContext
     b.finalize(target);
 }
 
-/// With no optimiser and no verifier, as in irena's default.
+/// With the settings of irena's default effort.
 fn cranelift_module() -> JITModule {
-    let flags = [("opt_level", "none"), ("enable_verifier", "false"), ("unwind_info", "false")];
+    let flags = [
+        ("opt_level", "none"),
+        ("regalloc_algorithm", "backtracking"),
+        ("enable_verifier", "false"),
+        ("enable_llvm_abi_extensions", "true"),
+        ("preserve_frame_pointers", "true"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+        ("unwind_info", "false"),
+    ];
     JITModule::new(JITBuilder::with_flags(&flags, default_libcall_names()).expect("the flags exist"))
 }
 
+#[inline(never)]
 fn cranelift_build_and_jit() {
     let mut module = cranelift_module();
     let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
@@ -100,14 +111,26 @@ pub fn time_all() {
     });
     row("cranelift-build", fresh * 1e9 / INSTS, "ns/inst");
     row("cranelift-build-reused", reused * 1e9 / INSTS, "ns/inst");
-    row("cranelift-build+jit", best(7, cranelift_build_and_jit) * 1e6 / COMPILED as f64, "us/function");
+    // The two take turns, since they differ by less than the machine drifts.
+    let (mut theirs, mut ours) = (f64::INFINITY, f64::INFINITY);
+    for _ in 0..15 {
+        theirs = theirs.min(best(1, cranelift_build_and_jit));
+        ours = ours.min(best(1, || build_and_jit(Effort::default())));
+    }
+    row("cranelift-build+jit", theirs * 1e6 / COMPILED as f64, "us/function");
     // That never frees its code, so this is the row to set beside it. LLVM's side does, as the rows after it do.
-    row("build+jit-kept", best(7, || build_and_jit(Effort::default())) * 1e6 / COMPILED as f64, "us/function");
+    row("build+jit-kept", ours * 1e6 / COMPILED as f64, "us/function");
     for (name, effort) in
         [("build+jit", Effort::default()), ("build+jit-least", Effort::Least), ("build+jit-most", Effort::Most)]
     {
         row(name, best(7, || drop(build_and_jit(effort))) * 1e6 / COMPILED as f64, "us/function");
     }
+}
+
+/// One round of each side of `build+jit`, for a profiler.
+pub fn once() {
+    cranelift_build_and_jit();
+    std::mem::forget(build_and_jit(Effort::default()));
 }
 
 /// The resident memory after each tenth of a million rounds of compiling a function and freeing it.

@@ -67,6 +67,8 @@ fn main() -> Result<(), PassError> {
         #[cfg(feature = "jit")]
         ["jit"] => irena_perf::jit::time_all(),
         #[cfg(feature = "jit")]
+        ["jit-once"] => irena_perf::jit::once(),
+        #[cfg(feature = "jit")]
         ["jit-churn"] => irena_perf::jit::churn()?,
         ["show"] => irena::text::write(&micro::build_module(2), std::io::stdout())?,
         ["file", path] => file(&std::fs::read(path)?),
@@ -75,7 +77,7 @@ fn main() -> Result<(), PassError> {
         ["initialisers", count] => initialise(count.parse()?),
         _ => {
             return Err(
-                "usage: time micro | show | file FILE | edit FILE | spirv FILE | initialisers N | jit | jit-churn"
+                "usage: time micro | show | file FILE | edit FILE | spirv FILE | initialisers N | jit | jit-once | jit-churn"
                     .into(),
             );
         }
