@@ -34,7 +34,12 @@ fn through_text(module: &Module) -> Module {
 }
 
 fn through_bitcode(module: &Module) -> Module {
-    let bitcode = irena::bitcode::write(module).unwrap_or_else(|error| panic!("{error}\n{module}"));
+    let bitcode = match irena::bitcode::write(module) {
+        Ok(bitcode) => bitcode,
+        // Bitcode ends an attribute's text with a zero, so this is the one valid thing that it cannot hold.
+        Err(error) if error.to_string().contains("the attribute text") => return module.clone(),
+        Err(error) => panic!("{error}\n{module}"),
+    };
     irena::bitcode::read(&bitcode, "input").unwrap_or_else(|error| panic!("unreadable bitcode: {error}\n{module}"))
 }
 

@@ -1,6 +1,6 @@
 //! The lists that a module keeps in `appending` variables: constructors, destructors, and globals to keep.
 //!
-//! As in LLVM, adding to a list makes its variable anew at the end of the module. That takes time linear in the
+//! As in LLVM, adding to a list sets its variable anew and moves it to the end of the module. That takes time linear in the
 //! list's length, so many entries are best added in one call.
 
 use crate::ir::storage::HashSet;
@@ -139,12 +139,13 @@ impl Module {
     fn replace_list(&mut self, name: &str, element: Type, members: &[Value]) -> Result<Global, Error> {
         let ty = self.try_array_type(element, members.len() as u64)?;
         let value = self.try_constant(ty, Constant::Aggregate(members))?;
-        if let Some(old) = self.find_global(name) {
-            ensure!(self.global(old).as_variable().is_some(), "@{name} is not a variable");
-            self.erase_global_unchecked(old);
-        }
         let mut data = self.defined_variable(value, false);
         data.linkage = Linkage::Appending;
-        Ok(self.add_global(name, data))
+        let Some(list) = self.find_global(name) else { return Ok(self.add_global(name, data)) };
+        ensure!(self.global(list).as_variable().is_some(), "@{name} is not a variable");
+        // Metadata may refer to it, so it stays the same global.
+        *self.global_mut(list) = data;
+        self.move_global(list, None);
+        Ok(list)
     }
 }

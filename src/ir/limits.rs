@@ -15,6 +15,9 @@ pub const ARENA_LEN: usize = (1 << 24) - 1;
 /// Struct, array, vector, function and target extension types in a module.
 pub const TYPES: usize = 1 << 24;
 
+/// Members and parameters of an unnamed type, with those of the unnamed types among them: what its spelling names.
+pub const TYPE_PARTS: u32 = 1 << 24;
+
 /// Bytes of one input, text or bitcode. Below it, no table of strings, constants or metadata can overflow.
 pub const INPUT_BYTES: usize = u32::MAX as usize;
 
@@ -24,7 +27,8 @@ pub const ATTRIBUTED_PARAMS: u64 = 1 << 16;
 /// Synchronisation scopes in a module. LLVM has the same bound.
 pub const SYNC_SCOPES: usize = 256;
 
-/// Members of a vector or aggregate that constant folding writes out. An operation on a longer one is not folded.
+/// Members of a vector or aggregate that constant folding writes out. An operation on a longer one is not folded,
+/// and a longer appending array that is all zero, `undef` or `poison` is not linked.
 pub const FOLDED_MEMBERS: u64 = 1 << 16;
 
 /// Lanes of a fixed vector's `splat`, which is stored lane by lane unless it is zero, `undef` or `poison`.

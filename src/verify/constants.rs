@@ -43,7 +43,7 @@ impl Checker<'_> {
         self.addresses[global.index()]
     }
 
-    /// Whether every global in a constant is safe to look at. That is all that metadata asks of its constants.
+    /// Whether a constant is safe to look at, and can be written. That is all that metadata asks of its constants.
     ///
     /// Constants nest no deeper than `limits::NESTING`, which bounds the recursion here and below.
     #[inline]
@@ -57,7 +57,8 @@ impl Checker<'_> {
     fn all_live(&mut self, value: Value) -> bool {
         let module = self.module;
         let live = module.constant_operands(value).iter().all(|&operand| self.is_live(operand))
-            && self.note(Rule::Handle, check_block_exists(module, value));
+            && self.note(Rule::Handle, check_block_exists(module, value))
+            && self.note(Rule::Constant, check_readable(module, value));
         if live {
             self.constants.set(value.raw.index(), Mark::SEEN);
         }
@@ -112,17 +113,30 @@ fn check_block_exists(module: &Module, value: Value) -> Checked {
     Ok(())
 }
 
+/// What the text form insists on, even in metadata.
+fn check_readable(tables: &Tables, value: Value) -> Checked {
+    match tables.constant(value) {
+        Some(Constant::InlineAsm(_)) => return Err(invalid!("inline assembly can only be called")),
+        Some(Constant::DsoLocalEquivalent(global)) => {
+            ensure!(tables.global(global).value_type.is_function(), "dso_local_equivalent needs a function");
+        }
+        Some(Constant::Expr(ConstExpr { op: Op::Gep(source), in_range, .. })) => {
+            tables.check_constant_stride(source)?;
+            let bounds = in_range.map(|bounds| bounds.map(|bound| lookup::integer(tables, bound)));
+            ensure!(bounds.is_none_or(|[start, end]| start < end), "the end of inrange must be above its start");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 #[inline(never)]
 fn check_form(module: &Module, value: Value) -> Checked {
     let ty = module.type_of(value);
     match module.constant(value) {
-        Some(Constant::InlineAsm(_)) => return Err(invalid!("inline assembly can only be called")),
         Some(Constant::BlockAddress(function, block)) if module.body_state(function) == BodyState::Loaded => {
             let entry = module.body(function).and_then(|body| body.entry());
             ensure!(entry != Some(block), "a blockaddress cannot name the entry block");
-        }
-        Some(Constant::DsoLocalEquivalent(global)) => {
-            ensure!(module.global(global).value_type.is_function(), "dso_local_equivalent needs a function");
         }
         Some(Constant::PtrAuth(&[.., symbol])) => {
             let fits = symbol.as_global().is_some() || module.is_zero(symbol);
@@ -138,10 +152,8 @@ fn check_form(module: &Module, value: Value) -> Checked {
             let types: smallvec::SmallVec<[Type; 8]> = operands.iter().map(|&part| module.type_of(part)).collect();
             let result = module.result_type_of_any(op, flags, Typed { values: operands, types: &types }, Type::VOID)?;
             ensure!(result.is(module, ty), "a constant {} no longer has type {}", op.keyword(), module.show_type(ty));
-            match op {
-                Op::Cast(CastOp::PtrToAddr, to) => check_address_width(module, types[0], to)?,
-                Op::Gep(source) => module.check_constant_stride(source)?,
-                _ => {}
+            if let Op::Cast(CastOp::PtrToAddr, to) = op {
+                check_address_width(module, types[0], to)?;
             }
         }
         _ => {}

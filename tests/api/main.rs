@@ -14,6 +14,7 @@ mod global_init;
 mod ir;
 #[cfg(feature = "jit")]
 mod jit;
+mod limits;
 mod link;
 mod odd_modules;
 mod offload;

@@ -1,6 +1,8 @@
 //! Modules that no compiler writes. Most of these were found by the fuzz targets.
 
-use irena::ir::{ConstExpr, Constant, Field, Flags, Lanes, Linkage, Op};
+use irena::ir::{
+    AsmFlags, AttrKind, AttrPlace, Attribute, ConstExpr, Constant, Field, Flags, InlineAsm, Lanes, Linkage, Op,
+};
 use irena::{Module, Type, Value};
 
 #[track_caller]
@@ -53,4 +55,66 @@ fn what_text_cannot_say_is_not_valid() {
     module.verify().unwrap();
     module.set_node_field(node, Field::EnumKind, unknown);
     assert_invalid(&module, "the enumKind of a DICompositeType cannot be this number");
+}
+
+#[test]
+fn what_text_cannot_say_is_not_valid_in_metadata_or_attributes_either() {
+    let mut module = parse("@g = global i8 0 declare void @f(i32)");
+    let (global, function) = (module.find_global("g").unwrap(), module.find_function("f").unwrap());
+    let asm =
+        InlineAsm { ty: module.function_type(&[], Type::VOID), text: b"", constraints: b"", flags: AsmFlags::empty() };
+    let (operands, in_range) = (&[global.into(), Value::TRUE], Some([module.const_int(Type::I64, 8); 2]));
+    let empty_range = ConstExpr { op: Op::Gep(Type::I8), flags: Flags::empty(), operands, in_range };
+    for (constant, cause) in [
+        (Constant::InlineAsm(asm), "can only be called"),
+        (Constant::Expr(empty_range), "the end of inrange"),
+        (Constant::DsoLocalEquivalent(global), "needs a function"),
+    ] {
+        let mut module = module.clone();
+        let constant = module.try_constant(Type::PTR, constant).unwrap();
+        let node = module.md_tuple(&[constant.into()]);
+        module.named_metadata_mut("n").push(node);
+        assert_invalid(&module, cause);
+    }
+    module.add_function_attr(function, AttrPlace::Function, Attribute::Int(AttrKind::AllocSize, 0));
+    assert_invalid(&module, "one parameter twice");
+}
+
+#[test]
+fn a_language_version_without_a_name_and_a_comdat_without_one_are_refused_in_bitcode() {
+    let mut module =
+        parse(r#"!n = !{!0} !0 = distinct !DICompileUnit(language: 1, file: !DIFile(filename: "", directory: ""))"#);
+    let (unit, version) = (module.named_metadata("n")[0], module.md_number(20));
+    module.set_node_field(unit, Field::SourceLanguageVersion, version);
+    let refusal =
+        |module: &Module| irena::read(&irena::bitcode::write(module).unwrap(), "test").unwrap_err().to_string();
+    assert!(refusal(&module).contains("only a language's name can have a version"));
+
+    let mut module = parse("@0 = global i8 0");
+    let global = module.globals().next().unwrap();
+    module.global_mut(global).comdat = Some(module.declare_comdat("", Default::default()));
+    assert!(refusal(&module).contains("a comdat needs a name"));
+}
+
+#[test]
+fn imports_that_are_no_list_are_stripped() {
+    let mut module = parse(
+        r#"!llvm.dbg.cu = !{!0} !llvm.module.flags = !{!1} !1 = !{i32 2, !"Debug Info Version", i32 3}
+        !0 = distinct !DICompileUnit(language: 1, file: !DIFile(filename: "a", directory: ""), imports: !"text")"#,
+    );
+    module.verify_or_strip().unwrap();
+    irena::bitcode::write(&module).unwrap();
+}
+
+#[test]
+fn asan_leaves_appending_arrays_whole_and_what_refers_to_its_lists_valid() {
+    let mut module = parse(
+        r#"target triple = "x86_64-linux-gnu"
+        @list = appending global [1 x i8] c"\01"
+        @llvm.used = appending global [1 x ptr] [ptr @list], section "llvm.metadata"
+        !n = !{!0} !0 = !{ptr @llvm.used}"#,
+    );
+    irena::passes::asan::instrument(&mut module, &Default::default()).unwrap();
+    module.verify().unwrap();
+    assert!(module.to_string().contains(r#"@list = appending global [1 x i8] c"\01""#));
 }

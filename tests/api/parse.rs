@@ -1,9 +1,7 @@
 //! Reading text. `tests/llvm/text.rs` holds the same samples against LLVM.
 
-use std::fmt::Write;
-
 use irena::Module;
-use irena::ir::{Constant, limits};
+use irena::ir::Constant;
 use irena::text::{ParseError, parse};
 
 use crate::support::repository;
@@ -19,11 +17,6 @@ fn reprint(source: impl AsRef<[u8]>) -> String {
 
 fn refusal(source: impl AsRef<[u8]>) -> ParseError {
     parse(source, "in").unwrap_err()
-}
-
-fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let thread = std::thread::Builder::new().stack_size(2 << 20);
-    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
 }
 
 #[test]
@@ -148,62 +141,13 @@ fn other_kinds_of_file_are_named() {
     }
 }
 
-fn nestings(depth: usize) -> Vec<String> {
-    let nest = |before: &str, open: &str, inside: &str, close: &str| {
-        format!("{before}{}{inside}{}", open.repeat(depth), close.repeat(depth))
-    };
-    vec![
-        nest("@a = external global ", "[1 x ", "i8", "]"),
-        nest("@a = external global ", "{", "i8", "}"),
-        nest("@a = external global ", "void(", "i8", ")*"),
-        nest("@a = external global ", "target(\"t\", ", "i8", ")"),
-        nest("@a = global ptr ", "getelementptr (i8, ptr ", "@a", ", i8 1)"),
-        nest("@a = global ptr ", "ptrauth (ptr ", "@a", ", i32 1)"),
-        nest("!n = !{!0} !0 = ", "!{", "null", "}"),
-        nest("!n = !{!0} !0 = ", "!DINamespace(scope: ", "null", ")"),
-        nest("!n = !{!0} !0 = ", "!DILocation(line: 1, scope: ", "!0", ")"),
-        nest("!n = !{!0} !0 = ", "!DISubrange(count: ", "1", ")"),
-        nest("!n = !{!0} !0 = ", "!GenericDINode(tag: 1, operands: {", "", "})"),
-        nest("@a = global ptr ", "bitcast (ptr ", "@a", " to ptr)"),
-        nest("^0 = gv: ", "(", "0", ")"),
-    ]
-}
-
-#[test]
-fn nesting_is_read_up_to_the_limit_and_refused_beyond() {
-    on_small_stack(|| {
-        for source in nestings(usize::from(limits::NESTING) - 1) {
-            assert_eq!(parse(&source, "in").err(), None, "{}", &source[..60]);
-        }
-        for source in nestings(1_000_000) {
-            assert!(refusal(&source).message.contains("more than 256 deep"), "{}", &source[..60]);
-        }
-    });
-}
-
-#[test]
-fn long_chains_and_huge_numbers_are_read() {
-    const LEN: usize = 1_000_000;
-    let mut chain = String::from("!n = !{!0}\n");
-    (0..LEN).for_each(|number| writeln!(chain, "!{number} = !{{!{}}}", number + 1).unwrap());
-    writeln!(chain, "!{LEN} = !{{}}").unwrap();
-    let module = on_small_stack(|| parse(&chain, "in").unwrap());
-    let first = module.node(module.named_metadata("n")[0]);
-    assert_eq!(std::iter::successors(Some(first), |node| module.as_node(node.field(0))).count(), LEN + 1);
-
-    let printed = reprint(
-        "@4000000000 = global [4000000000000 x i8] zeroinitializer, !a !4000000000
-         define i8 @f(i8 %4000000000) #4000000000 { ret i8 %4000000000 }
-         !4000000000 = !{}",
-    );
-    assert!(printed.contains("@0 = global [4000000000000 x i8] zeroinitializer, !a !0"), "{printed}");
-    assert!(printed.contains("ret i8 %0"), "{printed}");
-}
-
-/// What is read must print, and what is refused must be refused at a place in the input.
+/// What is read must bear being looked at, and what is refused must be refused at a place in the input.
 fn read_or_refuse(source: &[u8]) -> bool {
     match parse(source, "in") {
-        Ok(module) => !module.to_string().is_empty(),
+        Ok(module) => {
+            drop((module.to_string(), module.verify(), irena::bitcode::write(&module)));
+            true
+        }
         Err(error) => {
             assert!(error.span.end <= source.len() && !error.message.is_empty(), "{error}");
             false
@@ -221,11 +165,11 @@ fn every_truncation_ends_in_a_module_or_an_error() {
 #[test]
 fn changed_bytes_end_in_a_module_or_an_error() {
     const CHANGES: usize = 10_000;
-    let samples = files_in("tests/data/parse/exact");
+    let sample = sample("llvm-22.ll");
     let mut random = fastrand::Rng::with_seed(22);
     let mut read = 0;
-    for (_, source) in samples.iter().cycle().take(CHANGES) {
-        let mut source = source.clone().into_bytes();
+    for _ in 0..CHANGES {
+        let mut source = sample.clone().into_bytes();
         let at = random.usize(..source.len());
         source[at] = if random.bool() { random.u8(..) } else { source[random.usize(..source.len())] };
         read += usize::from(read_or_refuse(&source));

@@ -68,6 +68,7 @@ impl<'a> Globals<'a> {
             module::GC_NAME => self.collectors.push(module.intern(words.text()?)),
             module::COMDAT => {
                 let (name, kind) = (valid_name(self.string(words.take()?)?)?, words.next()?);
+                ensure!(!name.is_empty(), "a comdat needs a name");
                 self.comdats.push(module.declare_comdat(name, known("comdat kind", kind, ComdatKind::from_code)?));
             }
             _ => return self.read_global(code, words, module, ids, place),

@@ -231,6 +231,8 @@ impl Draft<'_> {
             }
             Slot::Language => {
                 let field = if word & NAMED_LANGUAGE == 0 { Field::Language } else { Field::SourceLanguageName };
+                let is_versioned = self.number(Field::SourceLanguageVersion) != 0;
+                ensure!(!is_versioned || field != Field::Language, "only a language's name can have a version");
                 self.set_number(field, word & 0xffff);
             }
             Slot::PtrAuth if word != 0 => {

@@ -3,7 +3,7 @@
 use super::LinkError;
 use super::rules::Symbol;
 use super::trial::Trial;
-use crate::ir::{Linkage, Tables};
+use crate::ir::{Constant, Linkage, Tables, limits};
 use crate::{Global, Module, Value};
 
 /// Whether `new` can go at the end of `old`, if either has appending linkage.
@@ -28,8 +28,19 @@ pub(super) fn check(old: Symbol<'_>, new: Symbol<'_>) -> Result<(), LinkError> {
     ];
     match differences.iter().find(|(_, differs)| *differs) {
         Some((what, _)) => Err(new.error(format_args!("an appending array must have the same {what} in both modules"))),
-        None => Ok(()),
+        None => check_length(old).and(check_length(new)),
     }
+}
+
+/// Whether the elements can be listed. One word, such as `zeroinitializer`, can stand for any number of them.
+pub(super) fn check_length(array: Symbol<'_>) -> Result<(), LinkError> {
+    let (tables, data, most) = (array.tables, array.data(), limits::FOLDED_MEMBERS);
+    let is_one_word =
+        |value| matches!(tables.constant(value), Some(Constant::Null | Constant::Undef | Constant::Poison));
+    if data.operands().any(is_one_word) && tables.member_count(data.value_type) > Some(most) {
+        return Err(array.error(format_args!("an appending array of more than {most} elements must list them")));
+    }
+    Ok(())
 }
 
 /// The elements of a variable that is an array.

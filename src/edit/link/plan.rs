@@ -176,6 +176,7 @@ impl Planner<'_, '_> {
 
     /// An entry that names the global that it is for comes only with the definition of that global.
     fn drop_unwanted_structors(&mut self, list: Global) -> Result<(), LinkError> {
+        appending::check_length(self.new_symbol(list))?;
         let mut kept = Vec::new();
         for entry in appending::elements(self.source, list) {
             let key = self.source.const_member(entry, 2).and_then(|key| self.source.base_global(key));

@@ -23,6 +23,8 @@ pub(in crate::ir) struct Head {
     shape: Shape,
     /// Levels of nesting, down to scalars and identified structs.
     depth: u16,
+    /// How many other types its spelling names. Types can be shared, so this can double with each level.
+    parts: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -256,7 +258,7 @@ impl Tables {
     pub fn add_struct(&mut self, name: impl AsRef<[u8]>) -> Type {
         assert!(self.type_bound() < limits::TYPES, "more than {} types", limits::TYPES);
         let shape = Shape::Identified { name: Str::EMPTY, packed: false, opaque: true };
-        let number = self.types.entries.add(Head { shape, depth: 0 }, &[]);
+        let number = self.types.entries.add(Head { shape, depth: 0, parts: 0 }, &[]);
         let ty = self.new_type(Class::STRUCT, number);
         self.rename_struct(ty, name);
         ty
@@ -320,7 +322,7 @@ impl Tables {
             self.types.contained_while_opaque.remove(&ty);
         }
         let shape = Shape::Identified { name, packed, opaque: false };
-        self.types.entries.replace(ty.payload(), Head { shape, depth: 0 }, fields);
+        self.types.entries.replace(ty.payload(), Head { shape, depth: 0, parts: 0 }, fields);
         Ok(())
     }
 
@@ -363,13 +365,15 @@ impl Tables {
     #[track_caller]
     fn intern_type(&mut self, shape: Shape, items: &[Type]) -> Result<Type, Error> {
         let result = if let Shape::Function { result, .. } = &shape { Some(result) } else { None };
-        let mut depth = 1;
+        let (mut depth, mut parts) = (1, items.len() as u64 + u64::from(result.is_some()));
         for &inner in items.iter().chain(result).filter(|inner| inner.index().is_some()) {
-            depth = depth.max(self.type_entry(inner).0.depth + 1);
+            let head = self.type_entry(inner).0;
+            (depth, parts) = (depth.max(head.depth + 1), parts + u64::from(head.parts));
         }
+        ensure!(parts <= limits::TYPE_PARTS.into(), "a type, written out, has more than {} parts", limits::TYPE_PARTS);
         ensure!(depth <= limits::NESTING, "types nest more than {} deep", limits::NESTING);
         ensure!(self.type_bound() < limits::TYPES, "more than {} types", limits::TYPES);
-        let number = self.types.entries.intern(Head { shape, depth }, items);
+        let number = self.types.entries.intern(Head { shape, depth, parts: parts as u32 }, items);
         Ok(self.new_type(shape.class(), number))
     }
 

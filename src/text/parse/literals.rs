@@ -67,6 +67,15 @@ fn count(text: &[u8], test: fn(&u8) -> bool) -> usize {
     text.iter().take_while(|&byte| test(byte)).count()
 }
 
+/// Digit by digit, the time for a decimal number grows with the square of its length, so a long one is halved.
+fn digits_value(digits: &[u8], radix: u32) -> Option<BigInt> {
+    if radix != 10 || digits.len() < 4096 {
+        return BigInt::parse_bytes(digits, radix);
+    }
+    let (high, low) = digits.split_at(digits.len() / 2);
+    Some(digits_value(high, radix)? * BigInt::from(radix).pow(low.len() as u32) + digits_value(low, radix)?)
+}
+
 fn hex_value(digits: &[u8]) -> u128 {
     digits.iter().fold(0, |value, &digit| value << 4 | u128::from(char::from(digit).to_digit(16).unwrap_or(0)))
 }
@@ -111,7 +120,7 @@ impl Scanner<'_> {
         };
         // A digit holds more than three bits.
         require!(len <= limits::INT_WIDTH as usize / 3, self.at(), "an integer has at most {} bits", limits::INT_WIDTH);
-        let value = BigInt::parse_bytes(&text[start..start + len], radix);
+        let value = digits_value(&text[start..start + len], radix);
         let Some(mut value) = value.filter(|_| self.peek_ahead(start + len) != b'.') else {
             return Err(self.expected("an integer"));
         };

@@ -48,6 +48,7 @@ fn halves(tables: &Tables, set: AttrSet, kind: AttrKind) -> Option<(u32, u32)> {
 
 pub(super) fn check_against_signature(tables: &Tables, set: AttrSet, signature: FunctionType<'_>) -> Checked {
     if let Some((size, count)) = halves(tables, set, AllocSize) {
+        ensure!(size != count, "allocsize cannot name one parameter twice");
         for index in [size].into_iter().chain((count != u32::MAX).then_some(count)) {
             let is_integer = signature.params.get(index as usize).is_some_and(|ty| ty.is_int());
             ensure!(is_integer, "allocsize names parameter {index}, which is missing or not an integer");

@@ -3,9 +3,8 @@
 #![allow(non_upper_case_globals, reason = "DWARF's names")]
 
 use crate::ir::dwarf::*;
-use crate::ir::{DebugFlags, Field, NodeKind, NodeRef, Tables, ensure};
+use crate::ir::{DebugFlags, Field, NodeKind, NodeRef, Tables, ensure, limits};
 use crate::verify::checker::Checked;
-use crate::verify::lookup;
 
 /// What the user of a valid expression has to check.
 #[derive(Clone, Copy, Default)]
@@ -74,7 +73,8 @@ pub(super) fn check_fragment(tables: &Tables, variable: NodeRef<'_>, summary: Su
         let ty = tables.node(ty);
         ty.get(Field::BaseType).as_node().filter(|_| ty.kind() == NodeKind::DerivedType && ty.number(Field::Size) == 0)
     };
-    if let size @ 1.. = tables.node(lookup::follow(ty.id(), underlying)).number(Field::Size) {
+    let chain = std::iter::successors(Some(ty.id()), |&ty| underlying(ty)).take(limits::NESTING.into());
+    if let Some(size @ 1..) = chain.last().map(|ty| tables.node(ty).number(Field::Size)) {
         // LLVM adds in 32 bits.
         let (offset, bits) = (offset as u32, bits as u32);
         ensure!(u64::from(offset.wrapping_add(bits)) <= size, "a fragment reaches beyond this variable");

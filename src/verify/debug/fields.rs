@@ -242,6 +242,7 @@ impl<'m> Checker<'m> {
         let is_readable = sort != Sorts::NUMBER && readable(kind, spec.field, spec.ty).0.0 & sort.0 != 0;
         // LLVM follows these links before it has checked them.
         let is_followed = kind == GlobalVariableExpression
+            || spec.field == Field::Imports
             || (matches!(kind, Location | LexicalBlock | LexicalBlockFile) && sort != Sorts::DECLARATION);
         let rule = if is_readable && !is_followed { Rule::DebugInfo } else { Rule::DebugForm };
         let article = if sort.name().starts_with(char::is_uppercase) { "a " } else { "" };

@@ -66,6 +66,7 @@ fn can_pad(context: &Context<'_>, tables: &Tables, global: Global) -> bool {
     data.as_variable().is_some_and(|it| it.initializer.is_some() && !it.sanitizers.contains(Sanitizers::NO_ADDRESS))
         && tables.is_sized(data.value_type)
         && context.checks_space(data.address_space)
+        && data.linkage != Linkage::Appending
         && data.thread_local.is_none()
         && data.align.is_none_or(|align| align <= least_redzone(context))
         && !GENERATED.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
