@@ -6,6 +6,7 @@
 mod blocks;
 mod clone;
 mod cursor;
+mod declaration;
 mod each_body;
 mod erase;
 mod link;

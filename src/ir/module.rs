@@ -264,7 +264,7 @@ impl Module {
     }
 
     /// Takes a function's body away, so that it can get another. Its linkage, personality and metadata stay as they
-    /// are.
+    /// are: if it is to stay without a body, use [`make_declaration`](Self::make_declaration).
     #[track_caller]
     pub fn remove_body(&mut self, function: Function) {
         self.take_body(function.into());

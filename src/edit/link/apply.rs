@@ -4,12 +4,11 @@ use super::identities::Merging;
 use super::plan::{Fate, Plan, Scope, add_private_copy};
 use super::rules::{self, Keep};
 use super::{Linker, appending, flags};
+use crate::edit::declaration::{as_declaration, drop_body};
 use crate::edit::map::Mapper;
 use crate::ir::body::{Body, Remap};
 use crate::ir::storage::Tag;
-use crate::ir::{
-    Attachments, CastOp, ConstExpr, GlobalData, GlobalKind, Linkage, ModuleFlag, Node, Op, OrPanic, Tables,
-};
+use crate::ir::{CastOp, ConstExpr, GlobalData, ModuleFlag, Node, Op, OrPanic, Tables};
 use crate::{Function, Global, Module, Type, Value};
 
 const UNITS: &[u8] = b"llvm.dbg.cu";
@@ -121,8 +120,7 @@ impl Linker<'_> {
         for &global in
             plan.dropped.iter().filter(|&&global| !destination.global(global).linkage.is_local()).collect::<Vec<_>>()
         {
-            drop_body(destination, global);
-            *destination.global_mut(global) = as_declaration(*destination.global(global));
+            destination.make_declaration(global);
         }
         for &(global, fate) in &plan.fates {
             let name = source.global_name(global);
@@ -260,29 +258,4 @@ fn cast_address(tables: &mut Tables, global: Global, ty: Type) -> Value {
     }
     let op = Op::Cast(CastOp::AddrSpaceCast, ty);
     tables.try_const_expr(ConstExpr::new(op, &[global.into()])).or_panic()
-}
-
-/// As in LLVM, the address of a block that is gone becomes `inttoptr (i32 1)`.
-fn drop_body(module: &mut Module, global: Global) {
-    let Some(body) = module.as_function(global).and_then(|function| module.body(function)) else { return };
-    let addresses: Vec<Value> = body.blocks().filter_map(|block| module.find_block_address(body.id(), block)).collect();
-    module.take_body(global);
-    if !addresses.is_empty() {
-        let (op, one) = (Op::Cast(CastOp::IntToPtr, module.type_of(global)), module.const_int(Type::I32, 1));
-        let gone = module.try_const_expr(ConstExpr::new(op, &[one])).or_panic();
-        module.replace_in_users(&addresses.into_iter().map(|address| (address, Some(gone))).collect::<Vec<_>>());
-    }
-}
-
-fn as_declaration(definition: GlobalData) -> GlobalData {
-    let mut kind = definition.kind;
-    match &mut kind {
-        GlobalKind::Function(function) => {
-            (function.personality, function.prefix, function.prologue) = (None, None, None)
-        }
-        GlobalKind::Variable(variable) => variable.initializer = None,
-        _ if definition.value_type.is_function() => kind = GlobalData::function(definition.value_type).kind,
-        _ => kind = GlobalData::variable(definition.value_type, None).kind,
-    }
-    GlobalData { kind, linkage: Linkage::External, comdat: None, attachments: Attachments::EMPTY, ..definition }
 }

@@ -1,7 +1,7 @@
 //! Replacing and erasing globals, and stripping debug information.
 
 use expect_test::expect;
-use irena::ir::GlobalData;
+use irena::ir::{AttrKind, AttrPlace, GlobalData};
 use irena::{Module, Type, Value};
 
 use super::{DEBUG_INFO, checked_text, parse};
@@ -130,4 +130,41 @@ fn an_unloaded_body_keeps_the_globals_that_it_uses() {
     assert!(message.starts_with("cannot erase @used: it is still used by the ret"), "{message}");
     module.erase_global(spare).unwrap();
     assert!(!checked_text(&module).contains("spare"));
+}
+
+#[test]
+fn a_definition_becomes_a_valid_declaration() {
+    let text = "$f = comdat any
+        @v = internal constant ptr blockaddress(@f, %end)
+        @kept = global ptr blockaddress(@f, %end)
+        @alias = alias void (), ptr @f
+        define linkonce_odr void @f() comdat personality ptr @f !dbg !3 {
+          br label %end
+        end:
+          ret void
+        }";
+    let mut module = parse(&format!("{text}{DEBUG_INFO}"));
+    for name in ["v", "alias", "f"] {
+        module.make_declaration(module.find_global(name).unwrap());
+    }
+    module.retain_named_metadata(|_| false);
+    expect![[r#"
+        @v = external dso_local constant ptr
+        @kept = global ptr inttoptr (i32 1 to ptr)
+        declare void @alias()
+        declare void @f()
+    "#]]
+    .assert_eq(&checked_text(&module));
+}
+
+#[test]
+fn attributes_are_added_and_removed() {
+    let mut module = parse(r#"declare void @f() noinline optnone "target-cpu"="znver4" "kept""#);
+    let (f, place) = (module.find_function("f").unwrap(), AttrPlace::Function);
+    module.remove_function_attr(f, place, AttrKind::OptimizeNone);
+    module.add_function_attr(f, place, AttrKind::UwTable);
+    let list = module.function(f).attributes;
+    module.function_mut(f).attributes = module.without_string_attr(list, place, "target-cpu");
+    assert!(module.has_attr(module.function_attrs(f, place), AttrKind::NoInline));
+    assert!(checked_text(&module).ends_with("attributes #0 = { noinline uwtable \"kept\" }\n"));
 }
