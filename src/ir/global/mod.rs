@@ -1,5 +1,6 @@
 //! The table of globals: adding, naming and finding them.
 
+mod aliases;
 mod comdat;
 mod data;
 
