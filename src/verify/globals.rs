@@ -34,7 +34,7 @@ impl Checker<'_> {
             return false;
         }
         let data = module.global(global);
-        self.note(Rule::Global, check_linkage(module, global, data));
+        self.note(Rule::Global, check_linkage(module, global, data).and(data.check_fields()));
         let mut live = true;
         for operand in data.operands() {
             live &= self.constant(operand);

@@ -76,7 +76,15 @@ fn sample() -> (Module, Function, Vec<Inst>) {
 #[test]
 fn faults_of_the_api_are_reported() {
     type Change = fn(&mut Module, Function, &[Inst]);
-    let changes: [(Change, &[Rule]); 12] = [
+    let changes: [(Change, &[Rule]); 14] = [
+        (|m, f, _| m.global_mut(f).thread_local = Some(irena::ir::ThreadLocal::LocalExec), &[Rule::Global]),
+        (
+            |m, f, _| {
+                let alias = m.add_alias("alias", f);
+                m.global_mut(alias).section = m.intern("text");
+            },
+            &[Rule::Global],
+        ),
         (|m, f, i| m.body_mut(f).erase_unchecked(i[1]), &[Rule::Handle, Rule::Handle]),
         (|m, f, i| m.body_mut(f).erase_unchecked(i[3]), &[Rule::Structure]),
         (|m, _, _| m.erase_global_unchecked(m.find_global("g").unwrap()), &[Rule::Handle, Rule::Handle]),

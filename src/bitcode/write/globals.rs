@@ -5,7 +5,7 @@ use super::catalog::Catalog;
 use super::stream::Stream;
 use crate::bitcode::codes::{encode_align, module};
 use crate::ir::storage::HashMap;
-use crate::ir::{Attachments, Comdat, Error, Global, GlobalKind, Str, Value, Visibility, ensure};
+use crate::ir::{Comdat, Error, Global, GlobalKind, Str, Value, Visibility, ensure};
 
 /// Where a name is in the string table: its offset and its length.
 type Span = [u64; 2];
@@ -83,6 +83,7 @@ impl GlobalWriter<'_, '_> {
         let unnamed = data.unnamed_addr.map_or(0, |unnamed| unnamed.code());
         let dso_local = data.is_dso_local().into();
         let optional = |value: Option<Value>| value.map_or(Ok(0), |value| catalog.values.of(value).map(|n| n + 1));
+        data.check_fields()?;
         match &data.kind {
             GlobalKind::Variable(own) => {
                 let initializer = optional(own.initializer)?;
@@ -99,7 +100,6 @@ impl GlobalWriter<'_, '_> {
             }
             GlobalKind::Function(own) => {
                 ensure!(data.value_type.is_function(), "its type is not a function type");
-                ensure!(thread_local == 0, "a function cannot be thread-local");
                 let gc = self.listed(module::GC_NAME, own.gc);
                 self.out.record(module::FUNCTION, &[
                     offset, len, ty, own.convention.code(), tables.is_declaration(global).into(), linkage,
@@ -109,8 +109,6 @@ impl GlobalWriter<'_, '_> {
                 ]);
             }
             GlobalKind::Alias(target) => {
-                let is_bare = align | section | comdat == 0 && data.attachments == Attachments::EMPTY;
-                ensure!(is_bare, "an alias cannot have an alignment, a section, a comdat or metadata");
                 let number = catalog.values.of(*target)?;
                 ensure!(tables.type_of(*target) == tables.type_of(global), "its target has another type than it has");
                 self.out.record(module::ALIAS, &[
@@ -119,7 +117,6 @@ impl GlobalWriter<'_, '_> {
                 ]);
             }
             GlobalKind::IFunc(resolver) => {
-                ensure!(align | section | comdat == 0, "an ifunc cannot have an alignment, a section or a comdat");
                 self.out.record(module::IFUNC, &[
                     offset, len, ty, space, catalog.values.of(*resolver)?, linkage, visibility, dso_local, partition,
                     partition_len,

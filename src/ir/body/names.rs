@@ -4,6 +4,9 @@ use super::{FunctionMut, FunctionRef};
 use crate::ir::storage::{Columns, HashSet, Ref, RefKind};
 use crate::ir::{Str, Value};
 
+/// In bytes. LLVM cannot read the text of a longer one.
+const LONGEST_NAME: usize = 1024;
+
 #[derive(Clone, Default)]
 pub(super) struct Names {
     /// `Str::id`s of instructions, blocks and arguments.
@@ -122,11 +125,12 @@ impl<'m> FunctionRef<'m> {
 impl FunctionMut<'_> {
     /// Names an instruction's result, a block or an argument; with an empty name, takes its name away.
     ///
-    /// As in LLVM, a name that is taken gets a number appended. What cannot have a name, such as the constant that a
-    /// builder folded an instruction to, or a `void` call, is left as it is.
+    /// As in LLVM, a name is cut to 1,024 bytes, and gets a number appended if it is taken. What cannot have a name,
+    /// such as the constant that a builder folded an instruction to, or a `void` call, is left as it is.
     #[track_caller]
     pub fn set_name(&mut self, value: impl Into<Value>, name: impl AsRef<[u8]>) {
-        let (value, wanted) = (value.into(), name.as_ref());
+        let cut = |len: usize| name.as_ref().get(..len).unwrap_or(name.as_ref());
+        let (value, wanted) = (value.into(), cut(LONGEST_NAME));
         if self.type_of(value).is_void()
             || column_of(value.raw).is_none()
             || (wanted.is_empty() && self.body.side.is_none())
@@ -143,7 +147,7 @@ impl FunctionMut<'_> {
         while !name.is_empty()
             && let Some(suffix) = names.suffix_for(name.id)
         {
-            name = self.tables.intern_with_suffix(wanted, b"", suffix);
+            name = self.tables.intern_with_suffix(cut(LONGEST_NAME - 1 - suffix.ilog10() as usize), b"", suffix);
         }
         names.set(value.raw, name.id);
     }

@@ -1,8 +1,8 @@
 //! What functions, variables, aliases and ifuncs are.
 
 use crate::ir::{
-    AddressSpace, Align, Attachments, AttrList, AttrSet, CallingConvention, CodeModel, Comdat, DllStorage, Linkage,
-    Str, ThreadLocal, Type, UnnamedAddr, Value, Visibility,
+    AddressSpace, Align, Attachments, AttrList, AttrSet, CallingConvention, CodeModel, Comdat, DllStorage, Error,
+    Linkage, Str, ThreadLocal, Type, UnnamedAddr, Value, Visibility, ensure,
 };
 
 /// All about a global but its name and its body.
@@ -179,6 +179,21 @@ impl GlobalData {
     /// Whether it is `dso_local`, in so many words or by implication.
     pub fn is_dso_local(&self) -> bool {
         self.dso_local || self.implies_dso_local()
+    }
+
+    /// Whether it has only those of the common fields that its kind can have.
+    pub(crate) fn check_fields(&self) -> Result<(), Error> {
+        let is_placed = || self.align.is_some() || !self.section.is_empty() || self.comdat.is_some();
+        match self.kind {
+            GlobalKind::Variable(_) => {}
+            GlobalKind::Function(_) => ensure!(self.thread_local.is_none(), "a function cannot be thread-local"),
+            GlobalKind::Alias(_) => ensure!(
+                !is_placed() && self.attachments == Attachments::EMPTY,
+                "an alias cannot have an alignment, a section, a comdat or metadata"
+            ),
+            GlobalKind::IFunc(_) => ensure!(!is_placed(), "an ifunc cannot have an alignment, a section or a comdat"),
+        }
+        Ok(())
     }
 
     /// The constants that it holds: initialiser, aliasee, resolver, or personality, prefix and prologue.

@@ -394,3 +394,13 @@ fn an_entry_slot_takes_a_name_and_is_ahead_of_the_builder() {
     "#]],
     );
 }
+
+#[test]
+fn a_long_name_is_cut_to_what_llvm_reads() {
+    let mut module = Module::new("m");
+    let function = module.add_function("f", &[], Type::VOID);
+    let mut b = module.define(function);
+    let slots = [(); 2].map(|()| b.named("a".repeat(2000)).alloca(Type::I8));
+    let expected = ["a".repeat(1024), "a".repeat(1023) + "1"];
+    assert_eq!(slots.map(|slot| b.view().name(slot)), expected.each_ref().map(String::as_bytes));
+}
