@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::renumbering::{Moved, Renumbering, renumber_bodies};
 use crate::ir::body::{Body, Remap};
+use crate::ir::fork::Namespace;
 use crate::ir::storage::{Ref, RefKind, Tag};
 use crate::ir::{Attachments, FunctionMut, Node, OrPanic, Str, Tables, threads};
 use crate::{Function, Global, Module};
@@ -17,8 +18,9 @@ impl Module {
     /// With the `parallel` feature, a large module is spread over the threads of the current rayon pool. The module
     /// comes out the same for any number of threads, provided that the work keeps to these rules:
     ///
-    /// - It may add to the [`Tables`], but cannot count on seeing what the work on other bodies adds. Globals that
-    ///   it adds under one name become one, unless their linkage is local.
+    /// - It may add to the [`Tables`], but cannot count on seeing what the work on other bodies adds. What it adds
+    ///   because a look-up by name failed becomes one with the others of that name, so these must be alike.
+    /// - It looks for a declaration before it adds one, as [`declare_function`](Tables::declare_function) does.
     /// - Handles to what it adds, to the tables or through them, are valid only while it runs.
     /// - It does not rename or give a body to a struct, or define a reserved node, that was there before.
     ///
@@ -88,7 +90,8 @@ fn merge(fork: &Tables, tables: &mut Tables, old_globals: &[Global], blocks: &[(
         let (name, data) = (fork.wanted_name(fork.global_name(global)), fork.global(global));
         let bare = mapper.bare_global(*data);
         let target = &mut *mapper.ends.target;
-        let is_shared = !data.linkage.is_local() && name == fork.global_name(global);
+        let is_common = fork.is_declaration(global) || fork.has_missed(Namespace::Globals, name);
+        let is_shared = is_common && name == fork.global_name(global);
         let same =
             target.find_global(name).filter(|&other| is_shared && target.global(other).value_type == bare.value_type);
         let copy = same.unwrap_or_else(|| target.add_global(name, bare));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::map::{Ends, Extent, Mapper, NodeFate, Policy};
 use crate::ir::body::{Body, Remap};
-use crate::ir::fork::Additions;
+use crate::ir::fork::{Additions, Namespace};
 use crate::ir::storage::{HashMap, Ref, RefKind, Tag};
 use crate::ir::{Attachments, CallSite, Metadata, Node, OrPanic, Str, SyncScope, Tables, TypeKind, threads};
 use crate::{Type, Value};
@@ -24,6 +24,10 @@ impl Policy for FromFork {
         let (true, TypeKind::Struct(body)) = (is_new, ends.source().type_kind(ty)) else { return ty };
         let (name, opaque, packed) =
             (ends.source().wanted_name(body.name.unwrap_or_default()).to_vec(), body.opaque, body.packed);
+        let was_sought = body.name == Some(&name) && ends.source().has_missed(Namespace::Structs, &name);
+        if let Some(same) = was_sought.then(|| ends.target.find_struct(&name)).flatten() {
+            return same;
+        }
         let copy = ends.target.add_struct(name);
         if !opaque {
             ends.target.try_set_struct_body(copy, fields, packed).or_panic();

@@ -1,9 +1,10 @@
 //! Forks of a module's tables: copies that share all that is there, and keep what they add to themselves.
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::body::{Body, BodySize};
-use super::storage::{HashMap, Tag};
+use super::storage::{HashMap, HashSet, Tag};
 use super::{Function, FunctionMut, Global, Module, Str, Tables};
 
 /// Does the same to every interner.
@@ -35,6 +36,35 @@ pub(crate) struct Additions {
     pub attachments: Range<u32>,
 }
 
+/// What merging a fork must know about its names, to give what one thread would have.
+#[derive(Clone, Default)]
+pub(super) struct ForkNotes {
+    /// For each name that got a suffix, the name that was asked for.
+    wanted: HashMap<Str, Str>,
+    /// The names that were looked up in vain. Behind a lock, since looking up only borrows the tables.
+    missed: Arc<Mutex<HashSet<MissedName>>>,
+}
+
+type MissedName = (Namespace, Box<[u8]>);
+
+impl ForkNotes {
+    fn missed(&self) -> MutexGuard<'_, HashSet<MissedName>> {
+        self.missed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[cold]
+    fn add_missed(&self, space: Namespace, name: &[u8]) {
+        self.missed().insert((space, name.into()));
+    }
+}
+
+/// Globals and structs are named apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Namespace {
+    Globals,
+    Structs,
+}
+
 impl Tables {
     /// Until [`thaw`](Self::thaw), the entries that are there cannot change, and a fork does not copy them.
     pub(crate) fn freeze(&mut self) {
@@ -47,7 +77,7 @@ impl Tables {
     }
 
     pub(crate) fn fork(&self) -> Self {
-        Self { wanted_names: Some(HashMap::default()), ..self.clone() }
+        Self { fork_notes: Some(Box::default()), ..self.clone() }
     }
 
     pub(crate) fn additions(&self) -> Additions {
@@ -88,14 +118,29 @@ impl Tables {
     }
 
     pub(super) fn note_wanted_name(&mut self, given: Str, wanted: Str) {
-        if let Some(names) = &mut self.wanted_names {
-            names.insert(given, wanted);
+        if let Some(notes) = &mut self.fork_notes {
+            notes.wanted.insert(given, wanted);
         }
+    }
+
+    /// Passes on the answer of a look-up by name.
+    #[inline]
+    pub(super) fn noting_miss<T>(&self, space: Namespace, name: &[u8], found: Option<T>) -> Option<T> {
+        if let (None, Some(notes)) = (&found, &self.fork_notes) {
+            notes.add_missed(space, name);
+        }
+        found
+    }
+
+    /// Whether this fork looked for the name in vain. One thread would have found what an earlier fork added under it.
+    pub(crate) fn has_missed(&self, space: Namespace, name: &[u8]) -> bool {
+        let notes = self.fork_notes.as_ref();
+        notes.is_some_and(|notes| notes.missed().contains(&(space, name.into())))
     }
 
     /// The name that was asked for when something in this fork got this one. Its suffix depends on the other forks.
     pub(crate) fn wanted_name<'m>(&'m self, given: &'m [u8]) -> &'m [u8] {
-        let wanted = self.wanted_names.as_ref().and_then(|names| names.get(&self.find_str(given)?));
+        let wanted = self.fork_notes.as_ref().and_then(|notes| notes.wanted.get(&self.find_str(given)?));
         wanted.map_or(given, |&wanted| self.bytes(wanted))
     }
 

@@ -4,13 +4,14 @@ use smallvec::SmallVec;
 
 use super::attribute::AttrTable;
 use super::constant::ConstantTable;
+use super::fork::ForkNotes;
 use super::global::GlobalTable;
 use super::holders::LazyHolders;
 use super::inst::CallTable;
 use super::intrinsic::DeclarationCache;
 use super::layout::LayoutCache;
 use super::metadata::MetadataTable;
-use super::storage::{HashMap, Interner, Item, RefKind, Tag, Tags, bad_handle};
+use super::storage::{Interner, Item, RefKind, Tag, Tags, bad_handle};
 use super::types::TypeTable;
 use super::{DataLayout, Error, Type, Value};
 
@@ -38,8 +39,8 @@ pub struct Tables {
     pub(super) globals: GlobalTable,
     pub(super) holders: LazyHolders,
     pub(super) intrinsics: DeclarationCache,
-    /// In a fork: for each name that got a suffix, the name that was asked for.
-    pub(super) wanted_names: Option<HashMap<Str, Str>>,
+    /// Only a fork has them.
+    pub(super) fork_notes: Option<Box<ForkNotes>>,
 }
 
 table_handle! {
@@ -82,7 +83,7 @@ impl Tables {
             metadata: MetadataTable::default(),
             holders: LazyHolders::default(),
             intrinsics: DeclarationCache::default(),
-            wanted_names: None,
+            fork_notes: None,
         }
     }
 

@@ -218,3 +218,18 @@ fn bad_bitcode_gets_the_same_error() {
         assert_same_for_any_threads(|| outcome(&bitcode).unwrap_err());
     }
 }
+
+#[test]
+fn what_is_added_is_shared_only_if_it_was_looked_for() {
+    assert_same_for_any_threads(|| {
+        let mut module = large_module();
+        module.for_each_body(|mut f| {
+            let pair = f.find_struct("pair").unwrap_or_else(|| f.named_struct_type("pair", &[Type::I8; 2]));
+            let zero = f.const_zero(pair);
+            f.add_global_variable("own", zero);
+            f.find_global("shared").unwrap_or_else(|| f.add_global_string("shared", "text"));
+        });
+        assert_eq!(module.variables().count(), 1 + 500 + 1);
+        module.to_string()
+    });
+}

@@ -9,6 +9,7 @@ use std::fmt;
 pub use comdat::{Comdat, ComdatData};
 pub use data::{FunctionData, GlobalData, GlobalKind, Sanitizers, VariableData};
 
+use super::fork::Namespace;
 use super::storage::{Arena, ArenaKey, Column, HashMap, List, Ref, RefKind, bad_handle};
 use super::{Intrinsic, Str, Tables, Type, Value};
 
@@ -227,7 +228,8 @@ impl Tables {
     #[doc(alias = "getNamedValue")]
     #[inline(always)]
     pub fn find_global(&self, name: impl AsRef<[u8]>) -> Option<Global> {
-        self.global_named(self.find_str(name.as_ref())?)
+        let found = self.find_str(name.as_ref()).and_then(|name| self.global_named(name));
+        self.noting_miss(Namespace::Globals, name.as_ref(), found)
     }
 
     #[inline(always)]

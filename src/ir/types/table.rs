@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Class, FunctionType, Lanes, RawType, StructType, TargetProperties, TargetType, Type, TypeKind};
+use crate::ir::fork::Namespace;
 use crate::ir::storage::{HashMap, HashSet, Inline, Interner};
 use crate::ir::{Error, OrPanic, Str, Tables, ensure, limits};
 
@@ -275,7 +276,8 @@ impl Tables {
     /// The identified struct with this name.
     #[doc(alias = "getTypeByName")]
     pub fn find_struct(&self, name: impl AsRef<[u8]>) -> Option<Type> {
-        self.types.by_name.get(&self.find_str(name.as_ref())?).copied()
+        let found = self.find_str(name.as_ref()).and_then(|name| self.types.by_name.get(&name).copied());
+        self.noting_miss(Namespace::Structs, name.as_ref(), found)
     }
 
     /// Renames an identified struct. A name that is taken gets a suffix.
