@@ -18,8 +18,20 @@ pub const TYPES: usize = 1 << 24;
 /// Members and parameters of an unnamed type, with those of the unnamed types among them: what its spelling names.
 pub const TYPE_PARTS: u32 = 1 << 24;
 
-/// Bytes of one input, text or bitcode. Below it, no table of strings, constants or metadata can overflow.
+/// Bytes of one input, text or bitcode.
 pub const INPUT_BYTES: usize = u32::MAX as usize;
+
+/// Strings, constants, and metadata nodes in a module that is read.
+pub const TABLE_LEN: usize = 1 << 27;
+
+/// Bytes that the strings, the constants, or the nodes of a module that is read take in memory.
+pub const TABLE_BYTES: usize = INPUT_BYTES - (1 << 27);
+
+/// Operands of all the records of one function in bitcode.
+pub const FUNCTION_OPERANDS: usize = 1 << 26;
+
+/// Operands that an abbreviation in bitcode lists. They can take no bits, so this bounds what a short record can make.
+pub const ABBREVIATED_OPERANDS: usize = 256;
 
 /// Leading parameters of a function or call that bitcode can give attributes to.
 pub const ATTRIBUTED_PARAMS: u64 = 1 << 16;

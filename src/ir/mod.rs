@@ -29,6 +29,7 @@ mod memory_use;
 pub(crate) mod metadata;
 mod module;
 mod module_flags;
+mod room;
 pub(crate) mod spelling;
 mod tables;
 pub(crate) mod threads;

@@ -176,6 +176,15 @@ fn what_is_not_understood_is_refused() {
 }
 
 #[test]
+fn an_abbreviation_cannot_make_long_records_of_no_bits() {
+    let input = Stream::module(|module| {
+        module.fixed(2, 2);
+        module.vbr(257, 5);
+    });
+    assert!(refusal(&input).to_string().contains("an abbreviation has more than 256 operands"));
+}
+
+#[test]
 fn a_long_chain_of_constants_does_not_overflow_the_stack() {
     let input = Stream::module(|module| {
         module.block(11, |constants| {

@@ -27,9 +27,12 @@ impl Reader<'_> {
         let first = self.ids.expressions.len();
         let (module, ids) = (&mut *self.module, &mut *self.ids);
         let mut reader = ConstantReader { module, ids, ty: Type::I32, origin: Origin::UNKNOWN, bytes: Vec::new() };
+        let mut allowance = super::Allowance::default();
         self.stream.enter(extent);
         while let Some(code) = self.stream.next_record(&mut self.record)? {
             let mut words = self.record.words();
+            // A long record is one constant, whose bytes are checked when they are known.
+            allowance.spend(reader.module, words.len().min(limits::ABBREVIATED_OPERANDS))?;
             if code == constant::SET_TYPE {
                 let id = words.next()?;
                 (reader.ty, reader.origin) = (reader.ids.types.get(id)?, Origin::of(id));
@@ -61,6 +64,7 @@ impl ConstantReader<'_> {
             constant::STRING | constant::C_STRING => {
                 words.text_in(&mut self.bytes)?;
                 self.bytes.extend((code == constant::C_STRING).then_some(0));
+                self.module.check_room(0, self.bytes.len())?;
                 Constant::Data(&self.bytes)
             }
             constant::DATA => {
@@ -69,6 +73,7 @@ impl ConstantReader<'_> {
                 for element in words.rest() {
                     self.bytes.extend_from_slice(&element.to_le_bytes()[..bits as usize / 8]);
                 }
+                self.module.check_room(0, self.bytes.len())?;
                 Constant::Data(&self.bytes)
             }
             constant::BLOCK_ADDRESS => self.block_address(words)?,

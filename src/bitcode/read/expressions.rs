@@ -136,6 +136,7 @@ impl Expressions {
 
 /// `None` if it takes an instruction.
 fn make(tables: &mut Tables, recipe: Recipe, ty: Type, operands: &[Value]) -> Result<Option<Value>, Error> {
+    tables.check_room(0, size_of_val(operands))?;
     Ok(Some(match recipe {
         Recipe::Aggregate => tables.try_constant(ty, Constant::Aggregate(operands))?,
         Recipe::PtrAuth => {

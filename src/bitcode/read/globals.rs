@@ -69,6 +69,7 @@ impl<'a> Globals<'a> {
             module::COMDAT => {
                 let (name, kind) = (valid_name(self.string(words.take()?)?)?, words.next()?);
                 ensure!(!name.is_empty(), "a comdat needs a name");
+                module.check_room(0, name.len())?;
                 self.comdats.push(module.declare_comdat(name, known("comdat kind", kind, ComdatKind::from_code)?));
             }
             _ => return self.read_global(code, words, module, ids, place),
@@ -86,6 +87,7 @@ impl<'a> Globals<'a> {
     ) -> Result<(), Error> {
         ensure!(module.global_bound() < limits::ARENA_LEN, "more than {} globals", limits::ARENA_LEN);
         let (name, type_id) = (valid_name(self.string(words.take()?)?)?, words.next()?);
+        module.check_room(0, name.len())?;
         let (ty, mut is_defined) = (ids.types.get(type_id)?, false);
         let (mut data, operands) = match code {
             module::VARIABLE => self.variable(words, ty, module, ids)?,

@@ -165,12 +165,13 @@ fn not_a_node(id: u64) -> Error {
 impl Reader<'_> {
     pub(super) fn read_metadata(&mut self, extent: Extent) -> Result<(), Error> {
         let Self { stream, record, module, ids, .. } = self;
-        let mut name = None;
+        let (mut name, mut allowance) = (None, super::Allowance::default());
         stream.enter(extent);
         while let Some(code) = stream.next_record(record)? {
             ids.metadata.bound = ids.metadata.defined as u64 + 1 + stream.remaining() / RECORD_BITS;
             let blob = if code == metadata::STRINGS { stream.take_blob(record) } else { &[] };
             let mut words = record.words();
+            allowance.spend(module, words.len())?;
             match code {
                 metadata::VALUE => ids.read_metadata_value(&mut words, module)?,
                 metadata::DISTINCT_TUPLE => ids.metadata.read_tuple(true, &mut words, module)?,
@@ -222,6 +223,7 @@ impl MetadataIds {
         let parts = usize::try_from(offset).ok().and_then(|offset| blob.split_at_checked(offset));
         let (lengths, mut text) = parts.filter(|_| count <= offset * 8 / 6).ok_or_else(too_short)?;
         let mut lengths = Bits { bytes: lengths, position: 0 };
+        tables.check_room(count as usize, text.len())?;
         tables.reserve_strings(count as usize, text.len());
         for _ in 0..count {
             let len = lengths.vbr6()?.try_into().unwrap_or(usize::MAX);

@@ -26,7 +26,7 @@ use stream::{Extent, Record, Stream};
 use super::codes::{MAGIC, WRAPPER_MAGIC};
 use crate::ir::metadata::NodeBatch;
 use crate::ir::storage::{Column, HashMap};
-use crate::ir::{AttachmentKind, Error, Function, Module, Str, SyncScope, invalid};
+use crate::ir::{AttachmentKind, Error, Function, Module, Str, SyncScope, Tables, invalid};
 use crate::upgrade;
 
 /// Whether the input begins with the magic number of bitcode or of its Darwin wrapper.
@@ -147,6 +147,25 @@ fn numbered<'t, T>(table: &'t [T], id: u64, what: &str) -> Result<&'t T, Error> 
 #[inline(never)]
 fn undefined(what: &str, id: u64) -> Error {
     invalid!("{what} {id} is not defined")
+}
+
+/// Asks for room in the tables often enough that none can overflow, and seldom enough that it costs nothing.
+#[derive(Default)]
+struct Allowance(usize);
+
+impl Allowance {
+    const STEP: usize = 1 << 12;
+
+    /// For a record with this many operands. It makes at most one entry of a table for each, and one for itself.
+    #[inline(always)]
+    fn spend(&mut self, tables: &Tables, operands: usize) -> Result<(), Error> {
+        if operands >= self.0 {
+            self.0 = operands + Self::STEP;
+            tables.check_room(self.0, 0)?;
+        }
+        self.0 -= operands + 1;
+        Ok(())
+    }
 }
 
 /// The name of a value, a comdat or a type, which the text form could not give with a zero byte.

@@ -29,6 +29,7 @@ pub fn read(file: &File, input: &[u8], module: &mut Module, ids: &mut Numbering,
     });
     results.into_iter().collect::<Result<(), ReadError>>().ok()?;
     for ((clone, _), run) in clones.into_iter().zip(&runs[1..]) {
+        module.check_room_for(&clone).ok()?;
         let nodes = (first_node..clone.node_bound()).map(|_| module.reserve_node().raw).collect();
         let defined = run.iter().map(|&function| function.into()).collect();
         assembly.add(module, Part { clone, globals: Default::default(), nodes, defined }).ok()?;

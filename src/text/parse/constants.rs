@@ -132,6 +132,7 @@ impl Parser<'_> {
         if self.scan.eat_word("splat") {
             let scalar = self.parenthesised(Self::typed_constant)?;
             require!(ty.is_vector(), at, "a splat cannot have type {}", self.module.show_type(ty));
+            self.check_tables()?;
             self.module.try_const_splat(ty, scalar).at(at)
         } else if self.scan.eat_word("blockaddress") {
             self.parenthesised(|parser| parser.block_address(ty))
@@ -174,6 +175,7 @@ impl Parser<'_> {
             _ => self.typed_constants(b')')?,
         };
         let in_range = bounds.map(|bounds| self.in_range(&bounds, &operands, at)).transpose()?;
+        self.check_tables()?;
         self.module.try_const_expr(ConstExpr { op, flags, operands: &operands, in_range }).at(at)
     }
 

@@ -85,7 +85,9 @@ impl Parser<'_> {
         };
 
         let block = self.define_block(name, at)?;
-        while !self.instruction(block)? {}
+        while !self.instruction(block)? {
+            self.check_tables_if_due()?;
+        }
         Ok(())
     }
 

@@ -82,6 +82,7 @@ impl Parser<'_> {
             self.scan = ahead;
             return self.scan.u32().map(|number| self.numbered_node(number, at));
         }
+        self.check_tables_if_due()?;
         let first = self.nodes.fields.len();
         let kind = self.nested(|parser| parser.node_content(false))?;
         let node = self.module.store_node(None, kind, false, &self.nodes.fields[first..]);
@@ -192,6 +193,7 @@ impl Parser<'_> {
     /// `#dbg_kind(...)`
     #[inline(never)]
     pub(super) fn debug_record(&mut self, block: Block) -> Parsed {
+        self.check_tables_if_due()?;
         self.note_debug_form(DebugForm::Records, self.scan.at())?;
         self.scan.advance(1);
         let kind = if self.scan.eat_word("dbg_value") {
@@ -251,6 +253,7 @@ impl Parser<'_> {
         }
         while self.scan.peek() == b'!' && !self.scan.sees_metadata_name() && self.scan.at() < end {
             self.node_definition()?;
+            self.check_tables_if_due()?;
         }
         Ok(())
     }

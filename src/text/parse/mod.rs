@@ -28,7 +28,7 @@ mod types;
 mod use_lists;
 
 pub use error::ParseError;
-use error::{Fault, Parsed};
+use error::{Fault, Locate, Parsed};
 
 use scan::Scanner;
 
@@ -84,6 +84,8 @@ struct Parser<'s> {
     calls: calls::Calls,
     use_counts: use_lists::UseCounts,
     memos: memo::Memos<'s>,
+    /// Where the tables are next checked for room.
+    next_check: usize,
     has_used_threads: bool,
     /// Whether what has been read may differ from what is above the cursor.
     is_out_of_order: bool,
@@ -105,6 +107,7 @@ impl<'s> Parser<'s> {
             calls: Default::default(),
             use_counts: Default::default(),
             memos: memo::Memos::new(source.len()),
+            next_check: 0,
             has_used_threads: false,
             is_out_of_order: false,
         }
@@ -125,6 +128,19 @@ impl<'s> Parser<'s> {
         result
     }
 
+    /// To be called after whatever can be repeated without end.
+    #[inline(always)]
+    fn check_tables_if_due(&mut self) -> Parsed {
+        if self.scan.at() < self.next_check { Ok(()) } else { self.check_tables() }
+    }
+
+    /// To be called before what can make much of little text.
+    #[inline(never)]
+    fn check_tables(&mut self) -> Parsed {
+        self.next_check = self.scan.at().saturating_add(1 << 16);
+        self.module.check_room(0, 0).at(self.scan.at())
+    }
+
     /// Reads items separated by commas, perhaps none, and the bracket that closes them.
     #[inline]
     fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
@@ -133,6 +149,7 @@ impl<'s> Parser<'s> {
         }
         loop {
             item(self)?;
+            self.check_tables_if_due()?;
             if !self.scan.eat(b',') {
                 return self.scan.expect_end_of_list(close);
             }

@@ -55,6 +55,7 @@ impl<'s> Parser<'s> {
                 break;
             }
             reached = result?;
+            self.module.check_room_for(&other.module).at(reached)?;
             let part = self.adopt(other, &shared)?;
             assembly.add(&mut self.module, part).at(reached)?;
         }

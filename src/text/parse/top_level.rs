@@ -58,6 +58,7 @@ impl Parser<'_> {
 
     /// Reads one, or as many nodes as follow each other before `end`.
     pub(super) fn entity(&mut self, end: usize) -> Parsed {
+        self.check_tables_if_due()?;
         let at = self.scan.at();
         match self.scan.peek() {
             b'!' if self.scan.sees_metadata_name() => self.named_metadata(),

@@ -86,6 +86,7 @@ impl BodyReader<'_> {
             Numbered::Shared(metadata) => metadata,
             Numbered::Local(Local::Value { id, ty }) => self.held_value(id, ty)?.into(),
             Numbered::Local(Local::List(places)) => {
+                self.ids.scratch.count_operands(places.len())?;
                 let values = places.map(|place| self.list_member(self.ids.metadata.list_items[place]));
                 let values = values.collect::<Result<SmallVec<[Value; 8]>, _>>()?;
                 self.body.add_arg_list(&values).into()

@@ -51,6 +51,8 @@ pub struct Scratch {
     /// Instructions that were used before their record, by their number as a value less `first_local`.
     early: Column<Option<Inst>>,
     early_count: usize,
+    /// How many more operands its records may have.
+    operands_left: usize,
     /// The operands of an instruction that can have any number.
     list: operands::List,
     bundles: calls::Bundles,
@@ -72,6 +74,16 @@ impl Scratch {
         expansion.clear();
         names.strings.next_function();
         (self.first_local, self.value_bound) = (first_local, value_bound);
+        self.operands_left = limits::FUNCTION_OPERANDS;
+    }
+
+    /// The limit keeps the body's own tables, and what it adds to the module's, from overflowing.
+    #[inline(always)]
+    fn count_operands(&mut self, count: usize) -> Result<(), Error> {
+        let is_over;
+        (self.operands_left, is_over) = self.operands_left.overflowing_sub(count);
+        ensure!(!is_over, "a function's records have more than {} operands", limits::FUNCTION_OPERANDS);
+        Ok(())
     }
 }
 
@@ -100,6 +112,7 @@ impl Reader<'_> {
     fn fill_body(&mut self, function: Function) -> Result<(), Error> {
         let stored =
             *self.ids.bodies.get(&function).ok_or_else(|| invalid!("the file has no body for the function"))?;
+        self.module.check_room(0, (stored.extent.bits() / 8) as usize)?;
         let room = (stored.extent.bits() / USUAL_INST_BITS) as usize;
         let mut body = match self.module.body_state(function) {
             BodyState::Declaration => {
@@ -156,6 +169,7 @@ impl BodyReader<'_> {
                 Entry::End => return Ok(None),
             };
             let words = record.words();
+            self.ids.scratch.count_operands(words.len())?;
             match code {
                 function::LOCATION => self.location(words),
                 function::SAME_LOCATION => self.same_location(words),

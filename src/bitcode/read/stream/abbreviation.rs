@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::bits::{Bits, Overlong};
 use super::text::{ShortText, Text};
 use crate::bitcode::codes::{CHAR6, encoding};
-use crate::ir::{Error, ensure, invalid};
+use crate::ir::{Error, ensure, invalid, limits};
 
 /// How one number is stored.
 #[derive(Clone, Copy)]
@@ -167,7 +167,9 @@ impl Abbreviations {
     /// Reads a definition that must end before `end`.
     pub fn define(&mut self, bits: &mut Bits<'_>, end: u64) -> Result<(), Error> {
         let (start, mut tail) = (self.scalars.len(), Tail::None);
-        for remaining in (0..bits.vbr(5)?).rev() {
+        let (count, most) = (bits.vbr(5)?, limits::ABBREVIATED_OPERANDS);
+        ensure!(count <= most as u64, "an abbreviation has more than {most} operands");
+        for remaining in (0..count).rev() {
             ensure!(bits.position < end, "an abbreviation runs past the end of its block");
             match (read_operand(bits)?, remaining) {
                 (Operand::Scalar(scalar), _) => self.scalars.push(scalar),
