@@ -118,3 +118,18 @@ fn asan_leaves_appending_arrays_whole_and_what_refers_to_its_lists_valid() {
     module.verify().unwrap();
     assert!(module.to_string().contains(r#"@list = appending global [1 x i8] c"\01""#));
 }
+
+#[test]
+fn asan_leaves_the_slots_that_an_intrinsic_needs_as_they_are() {
+    let mut module = parse(
+        r#"target triple = "x86_64-linux-gnu"
+        define void @f() sanitize_address gc "shadow-stack" {
+          %guard = alloca ptr  %root = alloca ptr  %cast = bitcast ptr %root to ptr
+          call void @llvm.stackprotector(ptr null, ptr %guard)
+          call void @llvm.gcroot(ptr %cast, ptr null)
+          ret void
+        }"#,
+    );
+    irena::passes::asan::instrument(&mut module, &Default::default()).unwrap();
+    module.verify().unwrap();
+}

@@ -174,8 +174,10 @@ impl Survey {
             Some(Intrinsic::STACKRESTORE) => self.stack_restores.push(call.id()),
             Some(Intrinsic::LOCALESCAPE) => {
                 self.local_escape = Some(call.id());
-                self.taken_by_others.extend(call.args());
+                call.args().for_each(|arg| self.leave_slot_behind(call.function(), arg));
             }
+            Some(Intrinsic::GCROOT) => self.leave_slot_behind(call.function(), call.operand(1)),
+            Some(Intrinsic::STACKPROTECTOR) => self.leave_slot_behind(call.function(), call.operand(2)),
             Some(_) => {}
             None => {
                 if is_inline_asm(call) || self.sites.of(&context.callees, call, site).contains(Traits::RETURNS_TWICE) {
@@ -183,6 +185,17 @@ impl Survey {
                 }
             }
         }
+    }
+
+    /// For an intrinsic that needs the `alloca` itself, perhaps behind casts.
+    #[cold]
+    fn leave_slot_behind(&mut self, function: FunctionRef<'_>, address: Value) {
+        let source = |&address: &Value| {
+            let inst = function.definition(address)?;
+            matches!(inst.op(), Op::Gep(_) | Op::Cast(..)).then(|| inst.operand(0))
+        };
+        let chain = std::iter::successors(Some(address), source).take(crate::ir::limits::NESTING.into());
+        self.taken_by_others.extend(chain.last());
     }
 
     /// Decides what the walk left open.
