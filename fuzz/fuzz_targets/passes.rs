@@ -3,7 +3,7 @@
 #![no_main]
 
 use irena::Module;
-use irena::passes::{Pass, Registry};
+use irena::passes::Registry;
 use irena_fuzz::checks;
 
 irena_fuzz::use_mutator!();

@@ -12,7 +12,7 @@ mod strip_debug;
 pub use global_dce::GlobalDce;
 pub use internalize::Internalize;
 pub use mem2reg::{Mem2Reg, is_promotable, is_promotable_use};
-pub use pipeline::{Outcome, Pass, PassError, Pipeline};
+pub use pipeline::{Outcome, Pass, PassError, PassFailure, Pipeline};
 pub use registry::{Params, PipelineError, Registry};
 pub use strip_debug::StripDebug;
 

@@ -31,6 +31,25 @@ impl<F: FnMut(&mut Module) -> Result<Outcome, PassError>> Pass for F {
     }
 }
 
+/// Why a [`Pipeline`] stopped. The changes of earlier passes stay.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct PassFailure {
+    /// The name of the pass; `None` if the module could not be loaded.
+    pub pass: Option<String>,
+    /// What the pass answered.
+    pub cause: PassError,
+}
+
+impl fmt::Display for PassFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.pass.iter().try_for_each(|pass| write!(f, "{pass}: "))?;
+        self.cause.fmt(f)
+    }
+}
+
+impl std::error::Error for PassFailure {}
+
 /// Passes to run in order. It is itself a [`Pass`].
 #[derive(Default)]
 pub struct Pipeline {
@@ -48,15 +67,21 @@ impl Pipeline {
         self.passes.is_empty()
     }
 
-    /// Runs the passes, and calls `after` with the name of each when it is done.
-    pub fn run_with(&mut self, module: &mut Module, mut after: impl FnMut(&str)) -> Result<Outcome, PassError> {
-        module.load_all()?;
+    /// Loads all bodies, and runs the passes.
+    pub fn run(&mut self, module: &mut Module) -> Result<Outcome, PassFailure> {
+        self.run_with(module, |_| {})
+    }
+
+    /// As [`run`](Self::run), and calls `after` with the name of each pass when it is done.
+    pub fn run_with(&mut self, module: &mut Module, mut after: impl FnMut(&str)) -> Result<Outcome, PassFailure> {
+        module.load_all().map_err(|cause| PassFailure { pass: None, cause: cause.into() })?;
         let mut all = Outcome::default();
         for (name, pass) in &mut self.passes {
+            let failure = |cause| PassFailure { pass: Some(name.clone()), cause };
             if all.leaves_invalid_ir {
-                return Err(format!("{name}: it cannot follow a pass whose output is not valid IR").into());
+                return Err(failure("it cannot follow a pass whose output is not valid IR".into()));
             }
-            let outcome = pass.run(module).map_err(|cause| format!("{name}: {cause}"))?;
+            let outcome = pass.run(module).map_err(failure)?;
             all.warnings.extend(outcome.warnings.iter().map(|warning| format!("{name}: {warning}")));
             all.notes.extend(outcome.notes.iter().map(|note| format!("{name}: {note}")));
             all.leaves_invalid_ir = outcome.leaves_invalid_ir;
@@ -68,7 +93,7 @@ impl Pipeline {
 
 impl Pass for Pipeline {
     fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
-        self.run_with(module, |_| {})
+        Ok(Pipeline::run(self, module)?)
     }
 }
 

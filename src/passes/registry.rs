@@ -77,9 +77,9 @@ type Constructor = Box<dyn Fn(&mut Params<'_>) -> Result<Box<dyn Pass + Send>, P
 ///     })
 /// });
 /// let mut module = irena::Module::new("demo");
-/// irena::passes::Pass::run(&mut registry.parse("rename<to=a.c>")?, &mut module)?;
+/// registry.parse("rename<to=a.c>")?.run(&mut module)?;
 /// assert_eq!(module.source_filename(), b"a.c");
-/// # Ok::<(), irena::passes::PassError>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Default)]
 pub struct Registry {

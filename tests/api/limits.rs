@@ -1,7 +1,7 @@
 //! Input that is deep, long or huge. What is within the limits works on a 2 MB stack, and the rest is refused.
 
 use irena::ir::{ConstExpr, Flags, Op, limits};
-use irena::passes::{Pass, Registry};
+use irena::passes::Registry;
 use irena::{Module, Type, Value};
 
 const TRIPLE: &str = "target triple = \"x86_64-linux-gnu\"\n";

@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use irena::Module;
-use irena::passes::{Outcome, Pass, Registry, is_promotable};
+use irena::passes::{Outcome, Registry, is_promotable};
 
 use crate::edit::{DEBUG_INFO, checked_text, parse};
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use irena::passes::{Pass, Registry};
+use irena::passes::Registry;
 
 use crate::support::{IRENA, output, output_text, real_input, repository, run};
 

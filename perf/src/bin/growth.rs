@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use irena::ir::{GlobalData, Position};
-use irena::passes::{Pass, PassError, Registry};
+use irena::passes::{PassError, Registry};
 use irena::{Builder, Module, Type};
 use irena_perf::axes::AXES;
 use irena_perf::workloads::{file, micro};

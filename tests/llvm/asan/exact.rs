@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use irena::passes::{Pass, Registry};
+use irena::passes::Registry;
 use irena::{Module, Value};
 
 use crate::support::output_text;
