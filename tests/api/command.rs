@@ -110,6 +110,24 @@ fn a_link_and_its_permissions_survive() {
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_to_nothing_gets_its_target_and_a_circle_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let [link, circle] = ["link.ll", "circle.ll"].map(|name| folder.path().join(name));
+    std::os::unix::fs::symlink("target.ll", &link).unwrap();
+    output(IRENA, &["opt", "-o", text_of(&link)], GOOD);
+    assert!(link.is_symlink() && fs::read_to_string(folder.path().join("target.ll")).unwrap().ends_with(GOOD));
+    std::os::unix::fs::symlink("circle.ll", &circle).unwrap();
+    assert!(failure(1, &["opt", "-o", text_of(&circle)], GOOD).contains("circle.ll: error: "));
+}
+
+#[cfg(not(feature = "jit"))]
+#[test]
+fn running_without_the_jit_says_how_to_get_it() {
+    assert!(failure(2, &["run", "-O2", "prog.ll"], "").contains("--features jit"));
+}
+
 #[test]
 fn a_closed_pipe_ends_it_quietly() {
     let folder = tempfile::tempdir().unwrap();

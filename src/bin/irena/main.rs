@@ -17,9 +17,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Reads, checks, instruments and writes LLVM 22 IR, as text or bitcode, with no LLVM installed.
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
@@ -43,6 +40,12 @@ enum Command {
     Wrap(wrap::Arguments),
     #[cfg(feature = "jit")]
     Run(run::Arguments),
+    #[cfg(not(feature = "jit"))]
+    #[command(hide = true, disable_help_flag = true)]
+    Run {
+        #[arg(allow_hyphen_values = true)]
+        _arguments: Vec<OsString>,
+    },
     Stats(stats::Arguments),
     Cfg(cfg::Arguments),
 }
@@ -65,6 +68,10 @@ fn main() -> ExitCode {
         Command::Wrap(arguments) => wrap::run(arguments),
         #[cfg(feature = "jit")]
         Command::Run(arguments) => run::run(arguments),
+        #[cfg(not(feature = "jit"))]
+        Command::Run { .. } => {
+            Err(failure::Failure::Usage("this irena has no JIT: install it with --features jit".into()))
+        }
         Command::Stats(arguments) => stats::run(arguments),
         Command::Cfg(arguments) => cfg::run(arguments),
     };

@@ -10,6 +10,9 @@ use crate::failure::{Failure, tell};
 use crate::output::Output;
 use crate::{input, verify};
 
+/// More gain nothing, and take seconds to start.
+const MOST_THREADS: usize = 256;
+
 /// Read a module, run passes on it, and write it
 #[derive(clap::Args)]
 #[command(after_help = examples())]
@@ -50,7 +53,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         Registry::builtin().parse(&arguments.passes).map_err(|cause| Failure::Usage(cause.to_string()))?;
     arguments.output.check()?;
     if let Some(threads) = arguments.threads {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).use_current_thread();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(MOST_THREADS)).use_current_thread();
         pool.build_global().map_err(|cause| Failure::Usage(format!("cannot start {threads} threads: {cause}")))?;
     }
     let name = input::name_of(&arguments.input);

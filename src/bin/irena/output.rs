@@ -58,13 +58,20 @@ pub fn write_to(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
+    let existing = match fs::metadata(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+        other => Some(other?),
+    };
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         // A device or a pipe is written through, not replaced.
         return fill(&mut File::options().write(true).open(path)?);
     }
-    // Through a link, it is the target that gets replaced.
-    let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    // Through a link, it is the target that gets made or replaced. Links that form a circle were an error above.
+    let mut path = std::path::absolute(path)?;
+    while let Ok(target) = fs::read_link(&path) {
+        path.pop();
+        path.push(target);
+    }
     let folder = path.parent().unwrap_or(&path);
     let mut draft = tempfile::Builder::new().prefix(".irena").make_in(folder, |draft| File::create_new(draft))?;
     if let Some(existing) = existing {

@@ -7,6 +7,7 @@ use crate::passes::{Params, PipelineError};
 
 /// Which functions get checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Functions {
     /// Those marked `sanitize_address`. It is an error if the module defines functions and marks none.
     #[default]
@@ -19,6 +20,7 @@ pub enum Functions {
 
 /// When a frame lives on the runtime's fake stack, so that a use after return is found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum UseAfterReturn {
     /// Never.
     Never,
