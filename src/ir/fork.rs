@@ -68,7 +68,6 @@ pub(crate) enum Namespace {
 impl Tables {
     /// Until [`thaw`](Self::thaw), the entries that are there cannot change, and a fork does not copy them.
     pub(crate) fn freeze(&mut self) {
-        self.metadata.wake_all();
         each_interner!(self.freeze());
     }
 

@@ -1,27 +1,68 @@
-//! Nodes that searches by content do not find until one of their kind is asked for.
+//! Nodes that are not indexed by content until one of their kind is asked for.
 //!
 //! Most modules that were read never get another type or variable, and the table to find those is large.
 
+use std::sync::{Arc, OnceLock};
+
+use hashbrown::HashTable;
+
 use super::{Head, MetadataTable, NodeKind};
-use crate::ir::storage::Ref;
+use crate::ir::storage::{Interner, Ref, RefKind, hash_run};
 
 /// With fewer nodes, the table that finds them is too small to be worth giving back.
 pub(super) const FEWEST_NODES: usize = 4096;
 
+/// Clones and forks share it, and with it each index that one of them builds, until they change one of its nodes.
 #[derive(Clone)]
 pub(super) struct Dormant {
-    /// A bit for each [`group`] that has not been woken.
-    groups: u64,
-    /// A bit for each node that was findable. Of equal nodes, only one was.
+    /// A bit for each node that is to be found. One that has changed loses its bit, and stays in its index.
     findable: Vec<u64>,
+    /// By [`group`].
+    indices: [OnceLock<HashTable<u32>>; NodeKind::ALL.len()],
 }
 
-/// The bit of the nodes that are woken together. Equal nodes are in the same group.
+/// The nodes that are indexed together. Equal nodes are in the same group.
 #[inline(always)]
-fn group(kind: NodeKind, fields: &[Ref]) -> u64 {
-    // Passes give what they add a location without a line, which need not wake all those that have one.
-    let is_artificial = kind == NodeKind::Location && fields.first().is_none_or(|line| line.is_none());
-    1 << (if is_artificial { NodeKind::Tuple } else { kind } as u32 % u64::BITS)
+fn group(kind: NodeKind, fields: &[Ref]) -> NodeKind {
+    // What passes make is one group, so that one sweep finds it. It is a small part of what compilers make.
+    let is_made_by_passes = match kind {
+        NodeKind::Location => fields.first().is_none_or(|line| line.is_none()),
+        NodeKind::Tuple => !fields.first().is_some_and(|first| first.is(RefKind::Node)),
+        _ => false,
+    };
+    if is_made_by_passes { NodeKind::Expression } else { kind }
+}
+
+impl Dormant {
+    fn has(&self, number: u32) -> bool {
+        self.findable.get(number as usize / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
+    }
+
+    #[inline(always)]
+    fn for_each(&self, mut each: impl FnMut(u32)) {
+        for (&(mut word), first) in self.findable.iter().zip((0..).step_by(64)) {
+            while word != 0 {
+                each(first + word.trailing_zeros());
+                word &= word - 1;
+            }
+        }
+    }
+
+    #[cold]
+    fn index_of(&self, nodes: &Interner<Head, Ref>, wanted: NodeKind) -> HashTable<u32> {
+        let mut members = Vec::new();
+        self.for_each(|number| {
+            let (head, fields) = nodes.get(number);
+            if group(head.kind, fields) == wanted {
+                members.push(number);
+            }
+        });
+        let (mut index, hash) = (HashTable::with_capacity(members.len()), |&number: &u32| hash_run(nodes.get(number)));
+        for number in members {
+            index.insert_unique(hash(&number), number, hash);
+        }
+        index
+    }
 }
 
 impl MetadataTable {
@@ -29,61 +70,46 @@ impl MetadataTable {
         self.nodes.shrink_to_fit();
         self.attachments.shrink_to_fit();
         if self.nodes.len() >= FEWEST_NODES {
-            let mut findable = self.dormant.take().map_or_else(Vec::new, |dormant| dormant.findable);
+            let mut findable = self.dormant.take().map_or_else(Vec::new, |it| Arc::unwrap_or_clone(it).findable);
             findable.resize(self.nodes.len().div_ceil(64), 0);
             self.nodes.take_findable().for_each(|number| findable[number as usize / 64] |= 1 << (number % 64));
             self.make_dormant(findable);
         }
     }
 
-    /// `findable` has a bit for each node that searches are to find once its group is woken.
+    /// `findable` has a bit for each node that searches are to find.
     pub(super) fn make_dormant(&mut self, findable: Vec<u64>) {
-        self.dormant = Some(Box::new(Dormant { groups: u64::MAX, findable }));
+        self.dormant = Some(Arc::new(Dormant { findable, indices: [const { OnceLock::new() }; _] }));
     }
 
-    /// Lets searches find any node that is equal to this.
+    /// The node with this content, if there are dormant nodes and any node has it.
     #[inline(always)]
-    pub(super) fn wake(&mut self, kind: NodeKind, fields: &[Ref]) {
-        if self.dormant.as_ref().is_some_and(|dormant| dormant.groups & group(kind, fields) != 0) {
-            self.wake_groups(group(kind, fields));
-        }
+    pub(super) fn find_with_dormant(&self, head: Head, fields: &[Ref]) -> Option<u32> {
+        self.search_both(self.dormant.as_ref()?, head, fields)
     }
 
-    /// Lets searches find all nodes.
-    pub(in crate::ir) fn wake_all(&mut self) {
-        self.wake_groups(u64::MAX);
-        self.dormant = None;
-    }
-
-    #[cold]
+    /// The table's own index comes first: of equal nodes that a reader has left, it has the one that is to be found.
     #[inline(never)]
-    fn wake_groups(&mut self, groups: u64) {
-        let Self { nodes, dormant: Some(dormant), .. } = self else { return };
-        dormant.groups &= !groups;
-        let mut woken = Vec::new();
-        for (word, first) in dormant.findable.iter_mut().zip((0..).step_by(64)) {
-            let mut rest = *word;
-            while rest != 0 {
-                let bit = rest.trailing_zeros();
-                rest &= rest - 1;
-                let (&Head { kind, .. }, fields) = nodes.get(first + bit);
-                if group(kind, fields) & groups != 0 {
-                    *word &= !(1 << bit);
-                    woken.push(first + bit);
-                }
-            }
-        }
-        nodes.reserve_findable(woken.len());
-        for number in woken {
-            nodes.make_findable(number);
-        }
+    fn search_both(&self, dormant: &Dormant, head: Head, fields: &[Ref]) -> Option<u32> {
+        self.nodes.find(head, fields).or_else(|| {
+            let (group, node) = (group(head.kind, fields), (&head, fields));
+            let index = dormant.indices[group as usize].get_or_init(|| dormant.index_of(&self.nodes, group));
+            index.find(hash_run(node), |&number| self.nodes.get(number) == node && dormant.has(number)).copied()
+        })
     }
 
-    /// Keeps searches from finding a node, now and when its group is woken.
+    /// Puts all dormant nodes into the table's own index.
+    pub(super) fn wake_all(&mut self) {
+        let Some(dormant) = self.dormant.take() else { return };
+        self.nodes.reserve_findable(dormant.findable.iter().map(|word| word.count_ones() as usize).sum());
+        dormant.for_each(|number| _ = self.nodes.make_findable(number));
+    }
+
+    /// Keeps searches from finding a node. That must come before any change to it.
     pub(super) fn make_unfindable(&mut self, number: u32) {
         self.nodes.make_unfindable(number);
-        if let Some(word) = self.dormant.as_mut().and_then(|dormant| dormant.findable.get_mut(number as usize / 64)) {
-            *word &= !(1 << (number % 64));
+        if let Some(dormant) = self.dormant.as_mut().filter(|dormant| dormant.has(number)) {
+            Arc::make_mut(dormant).findable[number as usize / 64] &= !(1 << (number % 64));
         }
     }
 }
@@ -112,5 +138,17 @@ mod tests {
         assert_eq!(all(&mut module), locations);
         assert_ne!(module.di_expression(&[1]), changed);
         assert_ne!(module.di_expression(&[]), changed);
+    }
+
+    #[test]
+    fn a_change_to_a_node_does_not_reach_a_clone() {
+        let mut module = Module::new("m");
+        let nodes: Vec<_> = (0..FEWEST_NODES as u64).map(|number| module.di_expression(&[number])).collect();
+        module.shrink_to_fit();
+        let (mut copy, fields) = (module.clone(), [module.md_number(1 << 20)]);
+        module.try_set_node(nodes[7], NodeKind::Expression, false, &fields).unwrap();
+        assert_eq!(module.di_expression(&[1 << 20]), nodes[7]);
+        assert_ne!(module.di_expression(&[7]), nodes[7]);
+        assert_eq!(copy.di_expression(&[7]), nodes[7]);
     }
 }

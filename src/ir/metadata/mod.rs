@@ -9,6 +9,8 @@ mod merge;
 mod schema;
 mod view;
 
+use std::sync::Arc;
+
 pub use attachments::{Attachment, AttachmentKind, Attachments};
 pub(crate) use batch::NodeBatch;
 pub use flags::{DebugFlags, SubprogramFlags};
@@ -108,7 +110,7 @@ pub(super) struct MetadataTable {
     pub attachment_kinds: Interner<Str, ()>,
     /// Whether a node that was defined after it was reserved, or changed, came out equal to another.
     has_duplicates: bool,
-    dormant: Option<Box<dormant::Dormant>>,
+    dormant: Option<Arc<dormant::Dormant>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -250,8 +252,7 @@ impl Tables {
     fn make_node(&mut self, head: Head, fields: &[Ref]) -> Node {
         let table = &mut self.metadata;
         let number = if head.identity == Identity::Uniqued {
-            table.wake(head.kind, fields);
-            table.nodes.intern(head, fields)
+            table.find_with_dormant(head, fields).unwrap_or_else(|| table.nodes.intern(head, fields))
         } else {
             table.nodes.add(head, fields)
         };
@@ -314,8 +315,9 @@ impl Tables {
         let identity = if distinct || fields.contains(&node) { Identity::Distinct } else { Identity::Uniqued };
         table.nodes.replace(node.payload(), Head { kind, identity }, fields);
         if identity == Identity::Uniqued {
-            table.wake(kind, fields);
-            table.has_duplicates |= table.nodes.make_findable(node.payload()) != node.payload();
+            let known = table.find_with_dormant(Head { kind, identity }, fields);
+            table.has_duplicates |=
+                known.unwrap_or_else(|| table.nodes.make_findable(node.payload())) != node.payload();
         }
     }
 
