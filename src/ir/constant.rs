@@ -1,5 +1,7 @@
 //! Constants, kept in the one form that LLVM keeps each in, so that equal constants have equal handles.
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
 use super::storage::{Interner, Ref, RefKind, bad_handle};
@@ -10,12 +12,23 @@ use super::{
 
 pub(super) type ConstantTable = Interner<Head, Value>;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Head {
     pub ty: Type,
     form: Form,
     /// Levels of nesting, down to constants without operands.
     depth: u16,
+}
+
+impl Hash for Head {
+    /// Most constants are integers, which take one step.
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.form {
+            Form::Int(number) => state.write_u128(u128::from(self.ty.raw.0) << 64 | u128::from(number as u64)),
+            form => (self.ty.raw, form).hash(state),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -135,7 +135,8 @@ impl Value {
     /// Whether it is a constant, the address of a global, or inline assembly.
     #[inline(always)]
     pub fn is_constant(self) -> bool {
-        matches!(self.raw.kind(), RefKind::Immediate | RefKind::Constant | RefKind::Global)
+        const KINDS: u32 = 1 << RefKind::Immediate as u32 | 1 << RefKind::Constant as u32 | 1 << RefKind::Global as u32;
+        self.raw.kind_bit() & KINDS != 0
     }
 
     /// Whether it belongs to one function.

@@ -62,6 +62,7 @@ bitflags::bitflags! {
 impl<'m> Checker<'m> {
     pub(super) fn body(&mut self, body: FunctionRef<'m>) {
         let Some(entry) = body.entry() else { return self.fault(Rule::Structure, None, "the body has no blocks") };
+        body.prefetch();
         let scratch = &mut self.scratch;
         if scratch.defined.len() < body.inst_bound() {
             scratch.defined.resize(body.inst_bound(), 0);
@@ -144,8 +145,8 @@ impl<'m> Checker<'m> {
     /// Each arm gets its own copy of the checks, with only the rule of its operation left in it.
     #[inline(always)]
     fn instruction(&mut self, inst: InstRef<'m>) -> Role {
-        let op = inst.op();
-        let is_valid = match (op, inst.operands().len()) {
+        let (count, op) = (inst.operands().len(), inst.op());
+        let is_valid = match (op, count) {
             (Op::Load(..), 1) => self.with_operands::<1>(inst, op),
             (Op::Store(_), 2) => self.with_operands::<2>(inst, op),
             (Op::Gep(_), 2) => self.with_operands::<2>(inst, op),
@@ -156,6 +157,10 @@ impl<'m> Checker<'m> {
             (Op::Br, 1) => self.with_operands::<1>(inst, op),
             (Op::CondBr, 3) => self.with_operands::<3>(inst, op),
             (Op::Phi(_), 4) => self.with_operands::<4>(inst, op),
+            (Op::Call(..), 2) => self.with_operands::<2>(inst, op),
+            (Op::Call(..), 3) => self.with_operands::<3>(inst, op),
+            (Op::Alloca(_), 1) => self.with_operands::<1>(inst, op),
+            (Op::Unreachable, 0) => self.with_operands::<0>(inst, op),
             _ => self.with_any_operands(inst),
         };
         if is_valid {

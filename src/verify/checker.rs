@@ -1,12 +1,13 @@
 //! The state of one worker: where it is, what it has found, and what it need not check again.
 
+use super::attributes::Bearer;
 use super::body::BodyScratch;
 use super::constants::Address;
 use super::debug::{AssignmentUse, Owners};
 use super::lookup::PassedTypes;
 use super::{Fault, Rule};
 use crate::ir::storage::{Column, HashMap};
-use crate::ir::{AddressSpace, Error, Function, Global, Inst, Module, Node};
+use crate::ir::{AddressSpace, Error, Function, Global, Inst, Module, Node, Type};
 
 /// The outcome of one rule, or of a few that are only worth asking in turn.
 pub(super) type Checked<T = ()> = Result<T, Error>;
@@ -89,6 +90,8 @@ pub(super) struct Checker<'m> {
     pub call_sites: Marks,
     pub attribute_sets: Marks,
     pub declarations: Marks,
+    /// By `AttrList::id`: the last function type and bearer that the list was valid for.
+    pub passed_lists: Column<Option<(Type, Bearer)>>,
     /// By `Global::index`.
     pub addresses: Vec<Option<Address>>,
     /// By `Node::index`: zero until the walk reaches the node, and then its sort.
@@ -118,6 +121,7 @@ impl<'m> Checker<'m> {
             call_sites: Marks::new(module.call_site_bound()),
             attribute_sets: Marks::new(module.attr_set_bound()),
             declarations: Marks::new(module.global_bound()),
+            passed_lists: Column::default(),
             addresses: vec![None; module.global_bound()],
             reached: vec![0; module.node_bound()],
             access_attachments: Column::default(),

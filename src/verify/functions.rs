@@ -42,7 +42,7 @@ impl Checker<'_> {
         let list = module.function(function).attributes;
         let bearer = if lookup::has_reserved_name(module, function) { Bearer::Intrinsic } else { Bearer::Function };
         let outcome = attributes::check_count(module, list, signature.params.len())
-            .and_then(|()| self.check_attributes(list, signature, bearer))
+            .and_then(|()| self.check_attributes(list, module.global(function).value_type, bearer))
             .and_then(|()| attributes::check_declared(module, function));
         self.note(Rule::Attribute, outcome);
     }

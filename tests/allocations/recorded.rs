@@ -16,7 +16,7 @@ fn no_operation_allocates_more_than_is_recorded() {
     let text = include_bytes!("../../examples/overflow/overflow.ll");
     at_most(1, || Module::new("m"));
     let mut module = at_most(192, || irena::read(text, "sample")).unwrap();
-    at_most(35, || module.verify()).unwrap();
+    at_most(36, || module.verify()).unwrap();
     at_most(41, || irena::text::write(&module, std::io::sink())).unwrap();
     let bitcode = at_most(74, || irena::bitcode::write(&module)).unwrap();
     at_most(258, || irena::read(&bitcode, "sample")).unwrap();

@@ -63,6 +63,7 @@ abbreviations! {
         ALLOCA = function::ALLOCA, [Variable, Variable, Variable, Fixed(7)], END;
         BR = function::BR, [Variable], END;
         COND_BR = function::BR, [Variable, Variable, Variable], END;
+        UNREACHABLE = function::UNREACHABLE, [], END;
         BINARY = function::BINARY, [Variable, Variable, Fixed(4)], END;
         FLAGGED_BINARY = function::BINARY, [Variable, Variable, Fixed(4), Fixed(8)], END;
         CAST = function::CAST, [Variable, Variable, Fixed(4)], END;

@@ -66,6 +66,7 @@ impl<'m> Catalog<'m> {
 
     fn add_body(&mut self, body: FunctionRef<'_>) {
         body.global(body.id()).operands().for_each(|operand| self.note_constant_use(body.id(), operand));
+        body.prefetch();
         let mut last_location = None;
         for block in body.blocks() {
             for inst in body.insts(block) {
@@ -92,13 +93,16 @@ impl<'m> Catalog<'m> {
         if let Some(site) = inst.call_site().filter(|site| !self.seen_sites.get(site.id as usize)) {
             self.add_site(site);
         }
-        let (operands, mut kinds) = (inst.operands().refs, 0);
-        for &operand in operands {
-            kinds |= std::hint::select_unpredictable(self.values.note_if_tiny(operand), 0, operand.kind_bit());
-        }
-        let needs_nothing = [RefKind::Inst, RefKind::Block, RefKind::Arg, RefKind::Global];
+        let kinds = inst.fold_operands(
+            0,
+            #[inline(always)]
+            |kinds, operand| {
+                kinds | std::hint::select_unpredictable(self.values.note_if_tiny(operand), 0, operand.kind_bit())
+            },
+        );
+        let needs_nothing = [RefKind::Number, RefKind::Inst, RefKind::Block, RefKind::Arg, RefKind::Global];
         if needs_nothing.iter().fold(kinds, |kinds, &kind| kinds & !(1 << kind as u32)) != 0 {
-            self.add_operands(inst.function(), operands);
+            self.add_operands(inst.function(), inst.operands().refs);
         }
     }
 

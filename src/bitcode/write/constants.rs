@@ -31,8 +31,8 @@ pub(super) struct ValueNumbers {
     by_constant: Vec<Numbered>,
     /// By [`tiny_place`].
     by_tiny_immediate: Vec<Numbered>,
-    /// A bit for each of those that an instruction uses.
-    noted: [u64; TINY_PLACES / 64],
+    /// Which of those an instruction uses.
+    noted: [bool; TINY_PLACES],
     by_immediate: HashMap<Ref, Numbered>,
 }
 
@@ -45,7 +45,7 @@ impl ValueNumbers {
             by_global: vec![(Ref::NONE, Numbered::NONE); tables.global_bound()],
             by_constant: vec![Numbered::NONE; tables.constant_bound()],
             by_tiny_immediate: vec![Numbered::NONE; TINY_PLACES],
-            noted: [0; TINY_PLACES / 64],
+            noted: [false; TINY_PLACES],
             by_immediate: HashMap::default(),
         }
     }
@@ -78,10 +78,9 @@ impl ValueNumbers {
     /// numbers last of all, so that they are near the values of functions.
     #[inline(always)]
     pub fn note_if_tiny(&mut self, raw: Ref) -> bool {
-        let place = tiny_place(raw);
-        let bit = place.unwrap_or(TINY_PLACES - 1) % TINY_PLACES;
-        self.noted[bit / 64] |= u64::from(place.is_some()) << (bit % 64);
-        place.is_some()
+        let (place, is_tiny) = place_if_tiny(raw);
+        self.noted[std::hint::select_unpredictable(is_tiny, place, NO_PLACE) % TINY_PLACES] = is_tiny;
+        is_tiny
     }
 
     /// A global, or a constant that has been added.
@@ -101,15 +100,22 @@ impl ValueNumbers {
 }
 
 const TINY_BITS: u32 = 8;
-/// The last place of all is that of no immediate.
 const TINY_PLACES: usize = 8 << TINY_BITS;
+/// No immediate has it.
+const NO_PLACE: usize = TINY_PLACES - 1;
 
 /// A place in a table for the commonest immediates, those from -1 to 254.
 #[inline(always)]
 fn tiny_place(raw: Ref) -> Option<usize> {
+    let (place, is_tiny) = place_if_tiny(raw);
+    is_tiny.then_some(place)
+}
+
+#[inline(always)]
+fn place_if_tiny(raw: Ref) -> (usize, bool) {
     let value = Value { raw, tag: Tag::UNIVERSAL };
     let number = value.immediate_number().wrapping_add(1) as usize;
-    (raw.is(RefKind::Immediate) & (number >> TINY_BITS == 0)).then_some(value.immediate_class() << TINY_BITS | number)
+    (value.immediate_class() << TINY_BITS | number, raw.is(RefKind::Immediate) & (number >> TINY_BITS == 0))
 }
 
 #[cold]
@@ -159,10 +165,9 @@ impl Catalog<'_> {
     /// The smallest come last.
     pub fn add_noted_values(&mut self) {
         let mut places = Vec::new();
-        for (mut bits, first) in self.values.noted.into_iter().zip((0..).step_by(64)) {
-            while bits != 0 {
-                places.push(first + bits.trailing_zeros());
-                bits &= bits - 1;
+        for (noted, first) in self.values.noted.as_chunks::<32>().0.iter().zip((0..).step_by(32)) {
+            if *noted != [false; 32] {
+                places.extend((first..).zip(noted).filter_map(|(place, &is_noted)| is_noted.then_some(place)));
             }
         }
         let parts = |place: u32| (i64::from(place % (1 << TINY_BITS)) - 1, place >> TINY_BITS);

@@ -104,6 +104,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         let args_fit = body.args().map(|arg| body.type_of(arg)).eq(signature.params.iter().copied());
         ensure!(args_fit && body.return_type() == signature.result, "its body is for another type than it has");
         ensure!(body.entry().is_some(), "its body has no blocks");
+        body.prefetch();
         self.locals.reset(body.inst_bound(), body.block_bound(), body.args().len(), Numbered::NONE);
         self.next_value = self.catalog.values.count();
         self.wrapped_values.clear();
@@ -113,6 +114,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         self.list_places.clear();
         self.lists.clear();
         let (has_names, has_records) = (body.has_names(), body.all_records().next().is_some());
+        let has_own_metadata = has_records || body.has_wrapped_values();
         for (arg, &ty) in body.args().zip(signature.params) {
             self.number_value(arg, ty, body.local_name(arg));
         }
@@ -132,7 +134,9 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
                 self.number_value(inst.value(), inst.ty(), body.local_name(inst.value()));
                 push_if(&mut self.attached, (inst_count, inst.attachments()), inst.attachments() != Attachments::EMPTY);
                 inst_count += 1;
-                self.gather_own_metadata(inst);
+                if has_own_metadata {
+                    self.gather_own_metadata(inst);
+                }
             }
         }
         Ok(block_count)

@@ -121,7 +121,8 @@ impl<'m> FunctionWriter<'_, 'm> {
     #[inline(always)]
     pub fn inst(&mut self, inst: InstRef<'m>) -> Checked {
         self.record.clear();
-        match (inst.op(), inst.operands().refs) {
+        let refs = inst.operands().refs;
+        match (inst.op(), refs) {
             (Op::Load(ty, access), &[address]) => {
                 let [address] = self.fixed(inst, Op::Load(ty, access), [address])?;
                 self.push_typed(address);
@@ -183,6 +184,15 @@ impl<'m> FunctionWriter<'_, 'm> {
             (Op::Alloca(alloca), &[count]) => {
                 let [count] = self.fixed(inst, Op::Alloca(alloca), [count])?;
                 self.alloca(alloca, count);
+            }
+            (Op::Call(site, tail), &[callee, argument]) => {
+                let operands = self.fixed(inst, Op::Call(site, tail), [callee, argument])?;
+                self.call(inst, site, &operands)?;
+            }
+            (Op::Unreachable, &[]) => {
+                self.fixed(inst, Op::Unreachable, [])?;
+                self.out.abbreviated(in_function::UNREACHABLE, &[]);
+                self.blocks_ended += 1;
             }
             _ => self.any_inst(inst.function(), inst.id())?,
         }
@@ -285,7 +295,6 @@ impl<'m> FunctionWriter<'_, 'm> {
             (Op::Resume, _) => self.push_all_typed(operands).map(|()| function::RESUME)?,
             (Op::Freeze, _) => self.push_all_typed(operands).map(|()| function::FREEZE)?,
             (Op::ExtractElement, _) => self.push_all_typed(operands).map(|()| function::EXTRACT_ELEMENT)?,
-            (Op::Unreachable, _) => function::UNREACHABLE,
             (Op::Switch | Op::IndirectBr, &[value, ref rest @ ..]) => {
                 self.push_numbers([self.type_number(value), self.distance(value)]);
                 // The value of a case goes by its plain number, as a block does.

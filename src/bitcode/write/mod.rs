@@ -100,8 +100,7 @@ pub fn write(module: &Module) -> Result<Vec<u8>, WriteError> {
     out.leave(block);
 
     let block = out.enter(block::MODULE, PLAIN_ID_BITS);
-    let names = catalog.write_shared(&mut out)?;
-    catalog.write_functions(&mut out)?;
+    let names = catalog.write_module(&mut out)?;
     out.leave(block);
 
     let block = out.enter(block::STRING_TABLE, PLAIN_ID_BITS + 1);
@@ -137,13 +136,19 @@ fn fill_wrapper(bytes: &mut Vec<u8>, triple: Triple<'_>) {
     bytes.resize(bytes.len().next_multiple_of(16), 0);
 }
 
+/// What one thread writes at a time. Each begins and ends at a word boundary of the module's block.
+enum Part<'s> {
+    Shared(&'s mut Stream),
+    Functions(Range<usize>),
+}
+
 impl Catalog<'_> {
     fn new_stream(&self) -> Stream {
         Stream::new(PLAIN_ID_BITS, (self.metadata.count() | 1).ilog2() + 1)
     }
 
-    /// Begins and ends at a word boundary of the module's block.
-    fn write_functions(&self, out: &mut Stream) -> Result<(), WriteError> {
+    /// Writes the content of the module's block. Returns the string table.
+    fn write_module(&self, out: &mut Stream) -> Result<Vec<u8>, WriteError> {
         let bodies: Vec<_> = self.module.bodies().collect();
         let write = |run: Range<usize>, out: &mut Stream| {
             let mut writer = FunctionWriter::new(self, out);
@@ -152,18 +157,20 @@ impl Catalog<'_> {
         let sizes = bodies.iter().map(|body| body.inst_count());
         let count = threads::count_for(sizes.clone().sum());
         if count == 1 {
-            return write(0..bodies.len(), out);
+            let names = self.write_shared(out)?;
+            return write(0..bodies.len(), out).map(|()| names);
         }
-        let write_apart = |(): &mut (), run| {
-            let mut own = self.new_stream();
-            write(run, &mut own).map(|()| own.finish())
-        };
-        threads::stream(
-            threads::runs(sizes, 16 * count),
-            || (),
-            write_apart,
-            |blocks| blocks.map(|bytes| out.raw(&bytes)),
-        )
+        let runs = threads::runs(sizes, 16 * count).into_iter().map(Part::Functions);
+        let written = threads::map([Part::Shared(out)].into_iter().chain(runs).collect(), |part| match part {
+            Part::Shared(out) => self.write_shared(out),
+            Part::Functions(run) => {
+                let mut own = self.new_stream();
+                write(run, &mut own).map(|()| own.finish())
+            }
+        });
+        let mut written = written.into_iter();
+        let names = written.next().expect("the shared part comes first")?;
+        written.try_for_each(|blocks| blocks.map(|bytes| out.raw(&bytes))).map(|()| names)
     }
 
     /// Writes all of the module's block but the functions, up to a word boundary. Returns the string table.

@@ -173,9 +173,10 @@ impl Stream {
     fn bits(&mut self, value: u64, bits: u32) {
         debug_assert!(bits <= STEP_BITS && value >> bits == 0);
         let (word, count) = (self.pending | value << self.pending_bits, self.pending_bits + bits);
-        let position = self.position;
-        match self.bytes.get_mut(position..).and_then(<[u8]>::first_chunk_mut) {
-            Some(room) => *room = word.to_le_bytes(),
+        // The mask changes nothing, but spares the test for overflow.
+        let position = self.position & isize::MAX as usize;
+        match self.bytes.get_mut(position..position + 8) {
+            Some(room) => room.copy_from_slice(&word.to_le_bytes()),
             None => self.store_in_new_room(word),
         }
         self.position = position + (count / 8) as usize;

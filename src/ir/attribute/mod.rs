@@ -212,7 +212,7 @@ impl Tables {
         assert!(kind.shape() == shape, "attribute {kind} has shape {:?}, not {shape:?}", kind.shape());
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn set_entry(&self, set: AttrSet) -> (u128, &[Attribute]) {
         set.entry(self.tag).map_or((0, &[]), |entry| {
@@ -235,7 +235,7 @@ impl Tables {
     }
 
     /// A bit for each kind in the set, by the kind's place in [`AttrKind::ALL`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn attr_kind_bits(&self, set: AttrSet) -> u128 {
         self.set_entry(set).0
     }
@@ -302,7 +302,7 @@ impl Tables {
         AttrList::from_entry(self.attributes.lists.intern((), &sets[..=last]), self.tag)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn list_entry(&self, list: AttrList) -> &[AttrSet] {
         list.entry(self.tag).map_or(&[], |entry| self.attributes.lists.get(entry).1)

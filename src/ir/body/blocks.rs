@@ -13,26 +13,21 @@ impl FunctionMut<'_> {
     #[doc(alias = "BasicBlock::Create", alias = "append_basic_block")]
     #[inline]
     pub fn add_block(&mut self) -> Block {
-        let body = &mut *self.body;
-        let raw = body.blocks.push(&mut body.order, BlockData { insts: List::default(), label: Ref::NONE });
-        body.blocks[raw].label = raw;
-        Block { raw, tag: body.tag }
+        Block { raw: self.body.add_block_before(Ref::NONE), tag: self.body.tag }
     }
 
     /// Adds an empty block directly after another.
     #[inline]
     #[track_caller]
     pub fn add_block_after(&mut self, after: Block) -> Block {
-        let next = self.view().next_block(after);
-        let block = self.reserve_block();
-        self.place_block(block, next);
-        block
+        let next = self.view().next_block(after).map_or(Ref::NONE, |next| next.raw);
+        Block { raw: self.body.add_block_before(next), tag: self.body.tag }
     }
 
     /// Holds a slot for a block that a reader meets before its definition.
     #[inline]
     pub(crate) fn reserve_block(&mut self) -> Block {
-        let raw = self.body.blocks.insert(BlockData { insts: List::default(), label: Ref::NONE });
+        let raw = self.body.blocks.insert(BlockData::default());
         self.body.blocks[raw].label = raw;
         Block { raw, tag: self.body.tag }
     }
@@ -86,11 +81,10 @@ impl FunctionMut<'_> {
     #[doc(alias = "splitBasicBlock")]
     #[track_caller]
     pub fn split_block(&mut self, first: Inst) -> Block {
-        let head = self.view().inst(first).block();
-        let tail = self.add_block_after(head);
-        self.body.split(head.raw, first.raw, tail.raw);
-        self.replace_phi_block(tail, head);
-        tail
+        let head = self.view().inst(first).block().raw;
+        let tail = self.body.add_block_before(self.body.blocks.next(head));
+        self.body.split(head, first.raw, tail);
+        Block { raw: tail, tag: self.body.tag }
     }
 
     /// Makes the phis in the successors of `block` name it wherever they name `old`.
@@ -100,34 +94,62 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn replace_phi_block(&mut self, block: Block, old: Block) {
         self.view().block_data(old);
-        let Some(terminator) = self.view().terminator(block) else { return };
-        let (terminator, body) = (terminator.raw, &mut *self.body);
-        if body.uses.get().is_some() || body.scanned as usize > SCAN_ALLOWANCE * (body.insts.len() + body.pool.len()) {
-            return body.replace_uses_where(old.raw, block.raw, |user| user.code == Code::Phi);
-        }
-        let count = body.insts[terminator].operands(&body.pool).len();
-        body.scanned = body.scanned.saturating_add(count as u32);
-        for index in 0..count {
-            let target = body.insts[terminator].operands(&body.pool)[index];
-            if !target.is(RefKind::Block) {
-                continue;
-            }
-            let mut cursor = body.blocks.get(target).map_or(Ref::NONE, |successor| successor.insts.first);
-            while let Some(phi) = body.insts.get_mut(cursor).filter(|inst| inst.code == Code::Phi) {
-                let operands = phi.operands_mut(&mut body.pool);
-                body.scanned = body.scanned.saturating_add(operands.len() as u32);
-                operands
-                    .iter_mut()
-                    .for_each(|operand| *operand = if *operand == old.raw { block.raw } else { *operand });
-                cursor = body.insts.next(cursor);
-            }
-        }
+        self.view().block_data(block);
+        self.body.replace_phi_block(block.raw, old.raw);
     }
 }
 
 impl Body {
+    /// Adds an empty block ahead of `next`, or last if that is none.
+    #[inline(always)]
+    pub(super) fn add_block_before(&mut self, next: Ref) -> Ref {
+        let block = self.blocks.insert_before(&mut self.order, next, BlockData::default());
+        self.blocks[block].label = block;
+        block
+    }
+
+    #[inline(always)]
+    fn replace_phi_block(&mut self, block: Ref, old: Ref) {
+        let last = self.insts.get(self.blocks[block].insts.last);
+        let Some(terminator) = last.filter(|last| last.op(self.tag).is_terminator()) else { return };
+        let begins_with_phi = |target: &Ref| {
+            let first = self.blocks.get(*target).and_then(|successor| self.insts.get(successor.insts.first));
+            first.is_some_and(|first| first.code == Code::Phi)
+        };
+        // Splitting a block again and again must not look at all the cases of its switch each time.
+        let targets = terminator.operands(&self.pool);
+        if targets.len() > 3 || targets.iter().filter(|target| target.is(RefKind::Block)).any(begins_with_phi) {
+            self.replace_in_phis(block, old);
+        }
+    }
+
+    #[inline(never)]
+    fn replace_in_phis(&mut self, block: Ref, old: Ref) {
+        if self.uses.get().is_some() || self.scanned as usize > SCAN_ALLOWANCE * (self.insts.len() + self.pool.len()) {
+            return self.replace_uses_where(old, block, |user| user.code == Code::Phi);
+        }
+        let terminator = self.insts[self.blocks[block].insts.last];
+        let count = terminator.operands(&self.pool).len();
+        self.scanned = self.scanned.saturating_add(count as u32);
+        for index in 0..count {
+            let target = terminator.operands(&self.pool)[index];
+            if !target.is(RefKind::Block) {
+                continue;
+            }
+            let mut cursor = self.blocks.get(target).map_or(Ref::NONE, |successor| successor.insts.first);
+            while let Some(phi) = self.insts.get_mut(cursor).filter(|inst| inst.code == Code::Phi) {
+                let operands = phi.operands_mut(&mut self.pool);
+                self.scanned = self.scanned.saturating_add(operands.len() as u32);
+                operands.iter_mut().for_each(|operand| *operand = if *operand == old { block } else { *operand });
+                cursor = self.insts.next(cursor);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn split(&mut self, head: Ref, first: Ref, tail: Ref) {
-        if let Some(side) = &mut self.side {
+        self.is_scattered = true;
+        if let Some(side) = self.side.as_mut().filter(|side| !side.records.is_empty()) {
             side.records.split(head, first, tail);
         }
         self.blocks[tail].insts = self.insts.split_from(&mut self.blocks[head].insts, first);
@@ -139,6 +161,7 @@ impl Body {
         } else {
             self.relabel(tail);
         }
+        self.replace_phi_block(tail, head);
     }
 
     fn is_shorter(&self, left: List, right: List) -> bool {
@@ -150,10 +173,6 @@ impl Body {
         let label = Ref::new(RefKind::Number, self.pool.len() as u32);
         self.pool.push(block);
         self.blocks[block].label = label;
-        let mut cursor = self.blocks[block].insts.first;
-        while let Some(inst) = self.insts.get_mut(cursor) {
-            inst.block = label;
-            cursor = self.insts.next(cursor);
-        }
+        self.insts.for_each_mut(self.blocks[block].insts.first, |inst| inst.block = label);
     }
 }

@@ -64,9 +64,11 @@ pub(crate) struct Body {
     uses: OnceLock<Box<use_lists::UseLists>>,
     /// Operands scanned so far to keep phis right without the use lists.
     scanned: u32,
+    /// Whether a block has been split, after which the order of instructions is far from that of their slots.
+    is_scattered: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct BlockData {
     insts: List,
     /// What the block's instructions have as their block: the block itself or, after a split, the number of a pool
@@ -124,6 +126,7 @@ impl Body {
                 side: None,
                 uses,
                 scanned: 0,
+                is_scattered: false,
             },
         )
     }

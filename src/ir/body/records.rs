@@ -181,7 +181,7 @@ impl Body {
     /// Gives an instruction that was just put in `gap` the records that are now before it.
     #[inline]
     pub(super) fn adopt_records(&mut self, inst: Ref, gap: Gap) {
-        let Some(side) = &mut self.side else { return };
+        let Some(side) = self.side.as_mut().filter(|side| !side.records.is_empty()) else { return };
         // Nothing may trail a terminator, however it got to the end.
         if gap.behind_records || (gap.next.is_none() && self.insts[inst].op(self.tag).is_terminator()) {
             let ring = side.records.take_ring(gap);

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{BlockData, Body, BodySize, FunctionMut, FunctionRef, Position};
+use super::{Body, BodySize, FunctionMut, FunctionRef, Position};
 use crate::ir::inst::InstData;
-use crate::ir::storage::{List, Ref, RefKind, Tag};
+use crate::ir::storage::{Ref, RefKind, Tag};
 use crate::ir::{FunctionType, Inst, Node, Type, Value};
 
 /// Instructions and blocks with parameters, for instrumentation that puts the same code before many instructions.
@@ -60,8 +60,9 @@ struct Step {
     operands: [u8; 3],
     location: u8,
     attachments: u32,
-    /// Then a hole among its operands is instead an `Arg` with the number.
-    is_pooled: bool,
+    /// Where in the snippet's pool its operands are, unless they are inline. There a hole is an `Arg` with the number,
+    /// and `data` has a hole for their start.
+    pooled: Option<u32>,
 }
 
 impl<const L: usize> Snippet<L> {
@@ -81,18 +82,19 @@ impl<const L: usize> Snippet<L> {
                 let number = |raw| known.iter().position(|&it| it == raw);
                 let own = |raw| number(raw).expect("a snippet uses only earlier values") as u32;
                 let hole = |&raw: &Ref| if raw.is_local() { Ref::new(RefKind::Arg, own(raw)) } else { raw };
-                let (pooled_before, ty) = (pool.len(), body.insts[inst.raw].ty);
+                let (mut own_pool, ty) = (Vec::new(), body.insts[inst.raw].ty);
                 let holed = inst.operands().refs.iter().map(hole);
-                let mut data = InstData::new(inst.op(), inst.flags(), ty, holed, &mut pool, module);
-                let (is_pooled, mut operands) = (pool.len() > pooled_before, [0; 3]);
-                for (operand, number) in data.operands_mut(&mut pool).iter_mut().zip(&mut operands) {
-                    if operand.is(RefKind::Arg) && !is_pooled {
+                let mut data = InstData::new(inst.op(), inst.flags(), ty, holed, &mut own_pool, module);
+                let (pooled, mut operands) = ((!own_pool.is_empty()).then_some(pool.len() as u32), [0; 3]);
+                for (operand, number) in data.operands_mut(&mut own_pool).iter_mut().zip(&mut operands) {
+                    if operand.is(RefKind::Arg) && pooled.is_none() {
                         *number = std::mem::take(operand).payload() as u8;
                     }
                 }
+                pool.extend(own_pool);
                 let location = inst.location().and_then(|node| number(node.raw)).unwrap_or(0) as u8;
                 let data = data.located(inst.location().filter(|_| location == 0));
-                steps.push(Step { data, operands, location, attachments: inst.attachments().id, is_pooled });
+                steps.push(Step { data, operands, location, attachments: inst.attachments().id, pooled });
                 known.push(inst.raw);
             }
             block_ends.push(steps.len());
@@ -107,13 +109,14 @@ impl<const L: usize> Snippet<L> {
         let (label, mut run) = (owner.label, body.insts.begin_run(&mut owner.insts, next));
         for (number, step) in (first..).zip(steps) {
             let [a, b, c] = step.operands;
-            let mut data = if step.is_pooled {
-                self.with_operands_in(&mut body.pool, &step.data, known)
-            } else {
-                step.data.filled([known.get(a), known.get(b), known.get(c)])
+            let first_word = match step.pooled {
+                Some(start) => copy_operands(step.data.operands(&self.pool[start as usize..]), known, &mut body.pool),
+                None => known.get(a),
             };
-            data.location = Ref::from_bits(step.data.location.bits() | known.get(step.location).bits());
-            let inst = run.push(data.inside(label));
+            let mut data = step.data.filled([first_word, known.get(b), known.get(c)]);
+            data.location = Ref::from_bits(data.location.bits() | known.get(step.location).bits());
+            data.block = label;
+            let inst = run.push(data);
             known.0[number % Known::LEN] = inst;
             if step.attachments != 0 {
                 body.side.get_or_insert_default().attachments.set(inst.slot(), step.attachments);
@@ -121,13 +124,14 @@ impl<const L: usize> Snippet<L> {
         }
         run.finish();
     }
+}
 
-    #[inline(never)]
-    fn with_operands_in(&self, pool: &mut Vec<Ref>, step: &InstData, known: &Known) -> InstData {
-        let fill = |&raw: &Ref| if raw.is(RefKind::Arg) { known.get(raw.payload() as u8) } else { raw };
-        let operands = step.operands(&self.pool).iter().map(fill);
-        InstData::new(step.op(self.module), step.flags(), step.ty, operands, pool, self.module)
-    }
+/// Returns where in `pool` they begin.
+#[inline(never)]
+fn copy_operands(operands: &[Ref], known: &Known, pool: &mut Vec<Ref>) -> Ref {
+    let start = Ref::from_bits(pool.len() as u32);
+    pool.extend(operands.iter().map(|&raw| if raw.is(RefKind::Arg) { known.get(raw.payload() as u8) } else { raw }));
+    start
 }
 
 impl FunctionMut<'_> {
@@ -191,10 +195,8 @@ impl FunctionMut<'_> {
                 panic!("a snippet of several blocks goes before an instruction")
             };
             (*last, gap.next) = (self.split_block(before).raw, Ref::NONE);
-            let Body { blocks, order, .. } = &mut *self.body;
             for place in between {
-                *place = blocks.insert_before(order, *last, BlockData { insts: List::default(), label: Ref::NONE });
-                blocks[*place].label = *place;
+                *place = self.body.add_block_before(*last);
             }
         }
 

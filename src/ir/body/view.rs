@@ -172,6 +172,15 @@ impl<'m> FunctionRef<'m> {
         self.as_block(self.body.blocks.previous(block.raw))
     }
 
+    /// Ahead of a walk over all of a body whose order the processor cannot foresee, brings it into the cache.
+    #[inline(never)]
+    pub(crate) fn prefetch(self) {
+        if self.body.is_scattered {
+            self.body.blocks.prefetch();
+            self.body.insts.prefetch();
+        }
+    }
+
     /// How many blocks there are.
     pub fn block_count(self) -> usize {
         self.body.blocks.len()
@@ -384,7 +393,13 @@ impl<'m> InstRef<'m> {
         for kind in kinds {
             wanted |= 1 << kind as u32;
         }
-        self.data.operand_kinds(&self.function.body.pool) & wanted != 0
+        self.fold_operands(0, |kinds, operand| kinds | operand.kind_bit()) & wanted != 0
+    }
+
+    /// Folds over the operands, in order, and then over up to three plain numbers. That saves a loop.
+    #[inline(always)]
+    pub(crate) fn fold_operands<T>(self, start: T, add: impl FnMut(T, Ref) -> T) -> T {
+        self.data.fold_words(&self.function.body.pool, start, add)
     }
 
     /// The operand at this position. Panics if there is none.

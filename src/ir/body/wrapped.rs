@@ -34,6 +34,11 @@ impl<'m> FunctionRef<'m> {
         self.wrapped(Value { raw: list.raw, tag: list.tag }).0
     }
 
+    /// Whether any operand or record may hold values as metadata.
+    pub(crate) fn has_wrapped_values(self) -> bool {
+        self.body.side.as_ref().is_some_and(|side| !side.wrapped.is_empty())
+    }
+
     #[track_caller]
     fn wrapped(self, value: Value) -> (Operands<'m>, bool) {
         self.type_of(value);

@@ -9,6 +9,8 @@ use crate::ir::Type;
 #[doc(alias = "Opcode")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+// With a tag of its own, unpacking an operation and matching on it compile to one jump.
+#[repr(u8)]
 pub enum Op {
     /// The value, unless the function returns `void`.
     Ret,

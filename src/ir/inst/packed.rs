@@ -70,7 +70,7 @@ pub(in crate::ir) struct InstData {
     pub block: Ref,
     pub location: Ref,
     /// Inline: the operands. Pooled: their start and count. The last word is the detail if the code has one, and
-    /// otherwise the room of a pooled list.
+    /// otherwise the room of a pooled list. Beside inline operands there are only words of kind `Number`.
     words: [Ref; 3],
 }
 
@@ -338,14 +338,15 @@ impl InstData {
         if self.is_pooled() { &pool[self.pooled_range()] } else { &self.words[..usize::from(self.shape & 3)] }
     }
 
-    /// The union of [`Ref::kind_bit`] over the operands. Those that are inline take no loop.
+    /// Folds over the operands and up to three plain numbers, so that operands that are inline take no loop.
     #[inline(always)]
-    pub(in crate::ir) fn operand_kinds(&self, pool: &[Ref]) -> u32 {
+    pub(in crate::ir) fn fold_words<T>(&self, pool: &[Ref], start: T, mut add: impl FnMut(T, Ref) -> T) -> T {
         if self.is_pooled() {
-            return pool[self.pooled_range()].iter().fold(0, |kinds, operand| kinds | operand.kind_bit());
+            return pool[self.pooled_range()].iter().copied().fold(start, add);
         }
-        let bit = |position: u8| self.words[usize::from(position)].kind_bit() * u32::from(position < self.shape & 3);
-        bit(0) | bit(1) | bit(2)
+        let first = add(start, self.words[0]);
+        let second = add(first, self.words[1]);
+        add(second, self.words[2])
     }
 
     #[inline(always)]
@@ -384,6 +385,7 @@ impl InstData {
     /// Changes the number of operands. New ones are `Ref::NONE`. A list that outgrows its room gets twice as much.
     pub(in crate::ir) fn resize_operands(&mut self, count: usize, pool: &mut Vec<Ref>) {
         let old_count = self.operands(pool).len();
+        self.operands_mut(pool)[old_count.min(count)..].fill(Ref::NONE);
         if count > self.operand_room() {
             self.move_to_pool(if self.code.has_detail() { count } else { count.max(old_count * 2) }, pool);
         }

@@ -167,6 +167,7 @@ impl Rule<'_> {
                 self.targets(&[yes, no])?;
                 VOID
             }
+            Op::Unreachable => self.exactly::<0>().map(|_| VOID)?,
             Op::FNeg => {
                 let [value] = self.exactly()?;
                 self.floats("the operand", value)?;
@@ -244,7 +245,6 @@ impl Rule<'_> {
                 Described::Known(self.call(site, targets)?)
             }
             Op::Resume => self.exactly::<1>().map(|_| VOID)?,
-            Op::Unreachable => self.exactly::<0>().map(|_| VOID)?,
             Op::CleanupRet | Op::CatchRet | Op::CatchSwitch { .. } => {
                 let ([pad], targets) = self.at_least()?;
                 self.same("the pad", pad, Type::TOKEN)?;

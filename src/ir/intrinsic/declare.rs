@@ -53,11 +53,13 @@ impl Entry {
 }
 
 impl Key<'_> {
-    /// The first two types and the last tell nearly all instances of an intrinsic apart, and need no loop.
+    /// The first type and the last tell nearly all instances of an intrinsic apart, and need no loop.
     #[inline(always)]
     fn hash(self) -> u64 {
-        let word = |ty: Option<&Type>| ty.map_or(0, |ty| u64::from(ty.raw.0));
-        let types = word(self.2.first()) << 32 ^ word(self.2.get(1)) << 19 ^ word(self.2.last());
+        let types = match self.2 {
+            [] => 0,
+            all => u64::from(all[0].raw.0) << 32 | u64::from(all[all.len() - 1].raw.0),
+        };
         let mixed = (types ^ u64::from(self.0.0) << 10 ^ self.1 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         mixed ^ mixed >> 32
     }
@@ -66,16 +68,15 @@ impl Key<'_> {
 impl DeclarationCache {
     #[inline(always)]
     fn get(&self, key: Key<'_>) -> Option<&Declared> {
-        if let Some(only) = &self.only {
-            return only.has(key).then_some(&only.declared);
-        }
-        let mut candidates = self.several.iter_hash(key.hash());
-        loop {
-            let entry = candidates.next()?;
-            if entry.has(key) {
-                return Some(&entry.declared);
-            }
-        }
+        let entry = match &self.only {
+            Some(only) => Some(only).filter(|only| only.has(key)),
+            None => self.several.find(
+                key.hash(),
+                #[inline(always)]
+                |entry| entry.has(key),
+            ),
+        };
+        entry.map(|entry| &entry.declared)
     }
 
     fn insert(&mut self, key: Key<'_>, declared: Declared) {

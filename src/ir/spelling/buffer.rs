@@ -60,22 +60,29 @@ impl Buffer {
     /// Appends the first `len` of these bytes.
     #[inline(always)]
     pub fn prefix<const N: usize>(&mut self, bytes: &[u8; N], len: usize) {
-        let start = self.len;
-        match self.bytes.get_mut(start..).and_then(<[u8]>::first_chunk_mut) {
-            Some(room) => *room = *bytes,
-            None => self.store_in_new_room(bytes),
+        // The mask changes nothing, but spares the test for overflow.
+        let start = self.len & isize::MAX as usize;
+        match self.bytes.get_mut(start..start + N) {
+            Some(room) => room.copy_from_slice(bytes),
+            None => self.store_in_new_room(&{ *bytes }),
         }
         self.len = start + len;
     }
 
     #[inline(always)]
     pub fn push(&mut self, byte: u8) {
-        self.prefix(&[byte], 1);
+        let start = self.len;
+        match self.bytes.get_mut(start) {
+            Some(room) => *room = byte,
+            None => self.store_in_new_room(&[byte]),
+        }
+        self.len = start + 1;
     }
 
     #[inline(always)]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        let (start, end) = (self.len, self.len + bytes.len());
+        let start = self.len & isize::MAX as usize;
+        let end = start + bytes.len();
         match self.bytes.get_mut(start..end) {
             Some(room) => room.copy_from_slice(bytes),
             None => self.store_in_new_room(bytes),
@@ -119,13 +126,14 @@ impl Buffer {
     #[inline(always)]
     pub fn number(&mut self, number: impl Into<u64>) {
         let number = number.into();
-        if number >= 100_000_000 {
+        if number >= 1_000_000 {
             return self.long_number(number);
         }
-        let digits = eight_digits(number);
-        let zero_bits = (digits | 1 << 56).trailing_zeros() & !7;
+        let (high, low) = (number as u32 / 1000, number as u32 % 1000);
+        let digits = u64::from(THREE_DIGITS[high as usize]) | u64::from(THREE_DIGITS[low as usize]) << 24;
+        let zero_bits = (digits | 1 << 40).trailing_zeros() & !7;
         let text = (digits | u64::from_le_bytes([b'0'; 8])) >> zero_bits;
-        self.prefix(&text.to_le_bytes(), 8 - zero_bits as usize / 8);
+        self.prefix(&text.to_le_bytes(), 6 - zero_bits as usize / 8);
     }
 
     #[inline(never)]
@@ -133,7 +141,7 @@ impl Buffer {
         self.text(itoa::Buffer::new().format(number));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn signed(&mut self, number: i64) {
         self.prefix(b"-", usize::from(number < 0));
         self.number(number.unsigned_abs());
@@ -167,16 +175,15 @@ impl fmt::Write for Buffer {
     }
 }
 
-/// The decimal digits of a number below 10^8, a byte each, the first one lowest. Each step halves all lanes at once,
-/// dividing by a multiplication and a shift.
-#[inline(always)]
-fn eight_digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | (number % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
-    tens | (twos - 10 * tens) << 8
-}
+/// The decimal digits of a number, a byte each, the first one lowest.
+static THREE_DIGITS: [u32; 1000] = {
+    let (mut table, mut number) = ([0; 1000], 0);
+    while number < 1000 {
+        table[number as usize] = (number / 100) | (number / 10 % 10) << 8 | (number % 10) << 16;
+        number += 1;
+    }
+    table
+};
 
 #[cfg(test)]
 mod tests {
@@ -185,7 +192,9 @@ mod tests {
     #[test]
     fn numbers_are_decimal() {
         let edges = (0..19).flat_map(|power| [10_i64.pow(power) - 1, 10_i64.pow(power), -(10_i64.pow(power))]);
-        for number in (0..10_000).flat_map(|n| [n, n * 10_000 + 9_999 - n]).chain(edges).chain([i64::MIN]) {
+        for number in
+            (0..10_000).flat_map(|n| [n, n * 100 + n % 97, n * 10_000 + 9_999 - n]).chain(edges).chain([i64::MIN])
+        {
             let mut out = Buffer::default();
             out.signed(number);
             assert_eq!(&out[..], number.to_string().as_bytes());

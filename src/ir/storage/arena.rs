@@ -206,8 +206,23 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
         // No slot answers to `Ref::NONE`, so one look-up also finds the end.
         std::iter::from_fn(move || {
             let linked = self.slots.get(key(cursor))?;
-            Some((std::mem::replace(&mut cursor, linked.next), &linked.item))
+            Some((std::mem::replace(&mut cursor, linked.next).known_to_be(K::KIND), &linked.item))
         })
+    }
+
+    /// As [`iter`](Self::iter), to change the items.
+    #[inline(always)]
+    pub(crate) fn for_each_mut(&mut self, mut cursor: Ref, mut change: impl FnMut(&mut T)) {
+        while let Some(linked) = self.slots.get_mut(key(cursor)) {
+            change(&mut linked.item);
+            cursor = linked.next;
+        }
+    }
+
+    /// Brings all slots into the processor's cache.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        std::hint::black_box(self.slots.values().fold(0, |sum, linked| sum ^ linked.next.bits()));
     }
 
     /// Every live item, in slot order, which must not reach any output.

@@ -47,6 +47,12 @@ impl Ref {
         Self((kind as u32) << PAYLOAD_BITS | generation << SLOT_BITS | slot)
     }
 
+    /// Itself, in a form that lets the compiler drop later tests of its kind.
+    #[inline(always)]
+    pub(super) const fn known_to_be(self, kind: RefKind) -> Self {
+        Self((kind as u32) << PAYLOAD_BITS | self.payload())
+    }
+
     /// Smuggles a plain word through a place that otherwise holds references.
     #[inline(always)]
     pub(crate) const fn from_bits(bits: u32) -> Self {

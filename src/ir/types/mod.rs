@@ -57,9 +57,13 @@ impl RawType {
     /// A place in a side table, for all types but those with a width or an address space from 128 on.
     #[inline(always)]
     pub(crate) const fn dense_index(self) -> Option<usize> {
-        let (class, payload) = (self.0 >> 24, self.0 as usize & 0xff_ffff);
-        let first = if class < Class::VECTOR { (class as usize) << 7 } else { Self::SMALL_SCALARS };
-        if (class >= Class::VECTOR) | (payload < 128) { Some(first + payload) } else { None }
+        if self.0 & !0x0300_007f == 0 {
+            Some((self.0 >> 17 | self.0 & 0x7f) as usize)
+        } else if self.0 >> 24 >= Class::VECTOR {
+            Some(Self::SMALL_SCALARS + (self.0 as usize & 0xff_ffff))
+        } else {
+            None
+        }
     }
 
     /// No type. A comparison with it is cheaper than an `Option`.

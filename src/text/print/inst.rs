@@ -42,7 +42,8 @@ impl<'a> Writer<'a> {
     /// Returns whether it is a call of `llvm.experimental.gc.relocate`.
     #[inline(always)]
     fn operation(&mut self, inst: InstRef<'a>) -> bool {
-        match (inst.op(), inst.operands().refs) {
+        let refs = inst.operands().refs;
+        match (inst.op(), refs) {
             (Op::Load(ty, access), &[address]) => {
                 self.out.text("load ");
                 self.access_keywords(access);
@@ -75,7 +76,11 @@ impl<'a> Writer<'a> {
             }
             (Op::CondBr, operands @ [_, _, _]) => {
                 self.out.text("br ");
-                self.list(operands, |this, &operand| this.typed(operand));
+                self.list(
+                    operands,
+                    #[inline(always)]
+                    |this, &operand| this.typed(operand),
+                );
             }
             (Op::Call(site, tail), &[callee, ..]) => {
                 match tail {
@@ -226,7 +231,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes two operands that should have one type. If they do not, both types show.
-    #[inline]
+    #[inline(always)]
     fn pair(&mut self, left: Ref, right: Ref) {
         self.out.push(b' ');
         self.typed(left);

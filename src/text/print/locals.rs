@@ -36,6 +36,7 @@ pub(super) struct Locals {
 
 impl Locals {
     pub fn number(&mut self, function: FunctionRef<'_>) {
+        function.prefetch();
         let filler = Local { ty: Type::VOID.raw, start: 0, sigil: 0, end: 0 };
         self.values.reset(function.inst_bound(), function.block_bound(), function.args().len(), filler);
         self.spellings.truncate(0);

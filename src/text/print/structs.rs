@@ -81,6 +81,7 @@ impl<'m> StructFinder<'m> {
         }
         data.operands().for_each(|operand| self.add_value(operand.raw));
         let Some(body) = body else { return };
+        body.prefetch();
         body.args().for_each(|arg| self.add_type(body.type_of(arg)));
         for block in body.blocks() {
             for inst in body.insts(block) {

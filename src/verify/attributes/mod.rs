@@ -39,6 +39,7 @@ impl Kinds {
         Self(bits)
     }
 
+    #[inline(always)]
     pub fn of(tables: &Tables, set: AttrSet) -> Self {
         Self(tables.attr_kind_bits(set))
     }
@@ -105,7 +106,16 @@ const ON_ONE_PARAMETER: Kinds = Kinds::new(&[Nest, Returned, StructRet, SwiftSel
 
 impl Checker<'_> {
     /// Checks all but the attributes of variadic arguments.
-    pub(super) fn check_attributes(&mut self, list: AttrList, signature: FunctionType<'_>, bearer: Bearer) -> Checked {
+    pub(super) fn check_attributes(&mut self, list: AttrList, function_type: Type, bearer: Bearer) -> Checked {
+        let use_of_list = Some((function_type, bearer));
+        if self.passed_lists.get(list.id as usize) != use_of_list {
+            self.check_list(list, self.module.signature(function_type), bearer)?;
+            self.passed_lists.set(list.id as usize, use_of_list);
+        }
+        Ok(())
+    }
+
+    fn check_list(&mut self, list: AttrList, signature: FunctionType<'_>, bearer: Bearer) -> Checked {
         let tables: &Tables = self.module;
         let mut earlier = Kinds::default();
         for (place, set) in tables.attr_sets(list) {

@@ -106,10 +106,12 @@ pub(super) fn is_plain_callee(tables: &Tables, global: Global) -> bool {
 }
 
 impl<'m> Checker<'m> {
-    /// Whether a well-typed `call` is known to be valid from its site and its callee alone.
+    /// Whether a well-typed `call` or `invoke` is known to be valid from its site and its callee alone.
     #[inline]
     pub(super) fn is_plain_call(&self, inst: InstRef<'m>, op: Op) -> bool {
-        let Op::Call(site, None | Some(TailCall::Tail | TailCall::NoTail)) = op else { return false };
+        let (Op::Call(site, None | Some(TailCall::Tail | TailCall::NoTail)) | Op::Invoke(site)) = op else {
+            return false;
+        };
         let callee = inst.operand(0);
         let plain_address = |global: Global| self.addresses[global.index()].is_some_and(|known| known.plain_callee);
         self.call_sites.has(site.id as usize, Mark::PLAIN)
@@ -118,6 +120,9 @@ impl<'m> Checker<'m> {
     }
 
     pub(super) fn call(&mut self, inst: InstRef<'m>, site: CallSite) {
+        if self.is_plain_call(inst, inst.op()) {
+            return;
+        }
         let Some(call) = Call::of(inst) else { return };
         let module = self.module;
         let bearer = match (call.callee, module.constant(inst.operand(0))) {
@@ -162,7 +167,7 @@ impl<'m> Checker<'m> {
         if self.call_sites.has(index, mark) {
             return;
         }
-        let outcome = self.check_attributes(list, call.signature, bearer);
+        let outcome = self.check_attributes(list, call.info.ty, bearer);
         let signature = check_signature(call, bearer, &mut self.passable_types);
         if self.note(Rule::Attribute, outcome) & self.note(Rule::Call, signature) && bearer != Bearer::Assembly {
             self.call_sites.set(index, mark);

@@ -44,6 +44,7 @@ pub(super) struct AssignmentUse {
     in_record: bool,
 }
 
+#[inline(always)]
 fn node_of_kind(tables: &Tables, metadata: Metadata, kind: NodeKind) -> Option<NodeRef<'_>> {
     tables.as_node(metadata).filter(|node| node.kind() == kind)
 }

@@ -42,7 +42,8 @@ impl<'m> Checker<'m> {
 
     fn check_retained_nodes(&mut self, subprogram: Described<'m>) -> Checked {
         let module = self.module;
-        for local in subprogram.list(Field::RetainedNodes).filter_map(|local| module.as_node(local)) {
+        let Some(locals) = subprogram.node.child(Field::RetainedNodes) else { return Ok(()) };
+        for local in locals.fields().filter_map(|local| module.as_node(local)) {
             let scope = local.get(Field::Scope);
             let is_ours = Sorts::LOCAL_SCOPE.includes(module, scope) && self.owner(scope) == Some(subprogram.node.id());
             ensure!(is_ours, "a retained node is not local to this subprogram");
@@ -64,14 +65,17 @@ struct Described<'m> {
 }
 
 impl<'m> Described<'m> {
+    #[inline(always)]
     fn has(self, field: Field) -> bool {
         !self.node.get(field).is_null()
     }
 
+    #[inline(always)]
     fn tag(self) -> u64 {
         self.node.number(Field::Tag)
     }
 
+    #[inline(always)]
     fn flags(self) -> DebugFlags {
         DebugFlags::from_bits_retain(self.node.number(Field::Flags) as u32)
     }
@@ -80,13 +84,15 @@ impl<'m> Described<'m> {
         self.node.child(field).into_iter().flat_map(NodeRef::fields)
     }
 
+    #[inline(always)]
     fn check_list(self, field: Field, allowed: Sorts) -> Checked {
         self.check_items(field, |item| allowed.includes(self.tables, item))
     }
 
+    #[inline(always)]
     fn check_items(self, field: Field, test: impl Fn(Metadata) -> bool) -> Checked {
         ensure!(
-            self.list(field).all(test),
+            self.node.child(field).is_none_or(|list| list.fields().all(test)),
             "the {field} of this {} has an item that cannot be there",
             self.node.kind()
         );

@@ -31,7 +31,7 @@ pub(super) fn outwards(location: NodeRef<'_>) -> Metadata {
 
 impl Checker<'_> {
     /// The subprogram around a local scope, or that a location was inlined into, unless the way there is broken.
-    #[inline]
+    #[inline(always)]
     pub(super) fn owner(&mut self, start: Metadata) -> Option<Node> {
         let start = start.as_node()?;
         let bits = match self.owners.known[start.index()] {
@@ -41,6 +41,7 @@ impl Checker<'_> {
         Some(Ref::from_bits(bits)).filter(|raw| raw.is(RefKind::Node)).map(|raw| Node { raw, tag: start.tag })
     }
 
+    #[inline(never)]
     fn find_owner(&mut self, start: Node) -> u32 {
         let (module, Owners { known, path }) = (self.module, &mut self.owners);
         let mut next = Some(start);

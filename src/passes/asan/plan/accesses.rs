@@ -203,7 +203,7 @@ impl Selection<'_> {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_ignored(&mut self, pointer: Value) -> bool {
         let (function, options) = (self.function, self.context.options);
         if let Some(slot) = self.survey.slot_of(pointer) {
@@ -217,7 +217,7 @@ impl Selection<'_> {
         !self.context.checks_space(space) || Some(pointer) == self.swifterror
     }
 
-    #[inline]
+    #[inline(always)]
     fn coverage(&mut self, pointer: Value) -> &mut Coverage {
         match pointer.kind() {
             ValueKind::Inst(inst) => &mut self.scratch.of_insts[inst.index()],
@@ -226,7 +226,7 @@ impl Selection<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_repeat(&mut self, pointer: Value, size: Size) -> bool {
         let (options, earlier) = (self.context.options, *self.coverage(pointer));
         let is_covered = u64::from(earlier.bytes) >= size.min && (earlier.scalable || !size.scalable);
@@ -234,7 +234,7 @@ impl Selection<'_> {
     }
 
     /// Counts an access to `extent` bytes from the pointer, and says whether it needs its check.
-    #[inline]
+    #[inline(always)]
     fn accept(&mut self, pointer: Value, extent: Option<Size>) -> bool {
         self.accepted += 1;
         let is_safe = !pointers::has_unknown_origin(self.function, pointer)
@@ -364,7 +364,7 @@ impl Selection<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_exempt(inst: InstRef<'_>) -> bool {
     inst.attachments() != Attachments::EMPTY && inst.attachment(AttachmentKind::NOSANITIZE).is_some()
 }
