@@ -150,7 +150,9 @@ impl Generator {
             }
             (3.., _) if ty.is_float() => {
                 let bits = self.random.u128(..) >> (128 - ty.scalar_bits().unwrap()) & self.random.u128(..);
-                self.module.try_constant(ty, Constant::Float(bits)).unwrap()
+                // LLVM's readers change an `x86_fp80` whose exponent and leading bit disagree.
+                let normal = if ty == Type::float(FloatKind::X86Fp80) { 3 << 63 } else { 0 };
+                self.module.try_constant(ty, Constant::Float(bits | normal)).unwrap()
             }
             (3.., Some(count)) => {
                 let types: Vec<_> = (0..count).map(|index| self.module.member_type(ty, index).unwrap()).collect();
