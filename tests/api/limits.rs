@@ -214,3 +214,35 @@ fn the_command_needs_under_4_gb_and_10_s_for_a_million_of_anything() {
         assert_eq!([capped("opt -S", text), capped("opt", text)], [Some(0); 2], "{text}");
     }
 }
+
+#[test]
+fn a_refusal_names_the_limit() {
+    let fences = |count| (0..count).map(|scope| format!("fence syncscope(\"{scope}\") acquire\n")).collect::<String>();
+    let scopes = |count| format!("define void @f() {{ {} ret void }}", fences(count as u64 - 2));
+    let cases: [(u64, &dyn Fn(u64) -> String); 4] = [
+        (limits::INT_WIDTH.into(), &|bits| format!("@g = global i{bits} -1")),
+        (limits::ADDRESS_SPACE.into(), &|space| format!("@g = addrspace({space}) global i8 0")),
+        (limits::SPLAT_LANES.into(), &|lanes| format!("@g = global <{lanes} x i8> splat (i8 1)")),
+        (limits::SYNC_SCOPES as u64, &scopes),
+    ];
+    for (limit, text) in cases {
+        parse(&text(limit)).verify().unwrap();
+        let message = refusal(&text(limit + 1));
+        assert!(message.contains(&limit.to_string()), "{message}");
+    }
+
+    let last_param = parse(&format!("declare void @f({}i8 inreg)", "i8, ".repeat(limits::ATTRIBUTED_PARAMS as usize)));
+    let read_back = || Ok::<_, Box<dyn std::error::Error>>(irena::read(&irena::bitcode::write(&last_param)?, "in")?);
+    assert!(read_back().unwrap_err().to_string().contains(&limits::ATTRIBUTED_PARAMS.to_string()));
+}
+
+#[test]
+fn the_manual_has_every_limit() {
+    let manual = include_str!("../../docs/compatibility.md");
+    let declarations = include_str!("../../src/ir/limits.rs").split("pub const ").skip(1);
+    let missing: Vec<_> = declarations
+        .filter_map(|rest| rest.split(':').next())
+        .filter(|name| !manual.contains(&format!("| `{name}` |")))
+        .collect();
+    assert_eq!(missing, [""; 0]);
+}

@@ -93,6 +93,7 @@ fn lua_is_linked_and_promoted_and_runs() {
     let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let lua = entries(&real_input("packages/vendor/lua-src")).find(|path| text(path).contains("lua-5.4.")).unwrap();
     let mut sources: Vec<_> = entries(&lua).filter(|path| text(path).ends_with(".c")).collect();
+    sources.sort();
     sources.push(repository("tests/data/edit/run_lua.c"));
     let linked = compile_and_link(folder.path(), &sources, &["-I", text(&lua)]);
 
