@@ -4,7 +4,8 @@ use super::Error;
 use super::compiler::Compiler;
 use super::error::{Outcome, Refusal, refuse};
 use super::lower;
-use super::memory::{Code, Data, MachineCode, RegionKey};
+use super::memory::{self, Data, MachineCode, RegionKey};
+use super::pages::Pages;
 use super::program::{Definition, HashMap, Program, Symbol, Unit, UnitKey};
 use crate::ir::GlobalKind;
 use crate::{Global, Value};
@@ -82,7 +83,7 @@ pub(super) fn link(
         }
     }
     let code;
-    (code, batch.addresses) = Code::load(&compiler.isa, &functions)?;
+    (code, batch.addresses) = memory::load(&compiler.isa, &mut program.pages, &functions)?;
     for initializer in std::mem::take(&mut batch.provisional) {
         batch.write(program, initializer)?;
     }
@@ -125,8 +126,8 @@ impl Batch {
         Ok(())
     }
 
-    fn commit(self, program: &mut Program, code: Code) {
-        let region = program.regions.add(Some(code), self.cells, self.needs.into_keys().collect());
+    fn commit(self, program: &mut Program, code: Pages) {
+        let region = program.regions.add(code, self.cells, self.needs.into_keys().collect());
         let functions = self.sources.iter().zip(self.addresses).filter_map(|(source, address)| match source {
             Source::Function(symbol) => Some((*symbol, Some(address))),
             Source::VariadicStub(_) => None,

@@ -1,14 +1,17 @@
 //! The memory that code and variables live in, and when it is freed.
 
 use std::alloc::Layout;
+use std::io;
+use std::ops::Range;
 use std::ptr::NonNull;
 
 use cranelift_codegen::ir::Signature;
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
-use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
-use cranelift_module::{Module, ModuleReloc, default_libcall_names};
+use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
+use cranelift_module::{Module, ModuleReloc, ModuleResult, default_libcall_names};
 use slotmap::SlotMap;
 
+use super::pages::{PageSource, Pages};
 use super::{Error, host};
 
 /// Writable memory that starts as zeros and never moves.
@@ -47,54 +50,60 @@ pub(super) struct MachineCode {
     pub relocations: Vec<ModuleReloc>,
 }
 
-/// Functions in executable memory, near enough to each other for direct calls.
-pub(super) struct Code(Option<JITModule>);
-
-impl Code {
-    /// Returns the address of each function too.
-    pub(super) fn load(isa: &OwnedTargetIsa, functions: &[MachineCode]) -> Result<(Self, Vec<u64>), Error> {
-        if functions.is_empty() {
-            return Ok((Self(None), Vec::new()));
-        }
-        fn failed(cause: impl std::fmt::Display) -> Error {
-            Error::Host(format!("cannot get executable memory: {cause}"))
-        }
-        let mut builder = JITBuilder::with_isa(isa.clone(), default_libcall_names());
-        if functions.len() > 1 {
-            let size: usize = functions.iter().map(|function| function.bytes.len() + function.align as usize).sum();
-            // The arena grows by whole pages for a function that does not fit. What it leaves over is only reserved.
-            let arena = ArenaMemoryProvider::new_with_size(2 * size + (16 << 10)).map_err(failed)?;
-            builder.memory_provider(Box::new(arena));
-        }
-        builder.symbol_lookup_fn(Box::new(|name| host::symbol(name.as_bytes()).map(|address| address as *const u8)));
-        let mut code = Self(None);
-        let module = code.0.insert(JITModule::new(builder));
-        let mut ids = Vec::with_capacity(functions.len());
-        for function in functions {
-            let id = module.declare_anonymous_function(&Signature::new(CallConv::SystemV)).map_err(failed)?;
-            module.define_function_bytes(id, function.align, &function.bytes, &function.relocations).map_err(failed)?;
-            ids.push(id);
-        }
-        module.finalize_definitions().map_err(failed)?;
-        let addresses = ids.iter().map(|&id| module.get_finalized_function(id).expose_provenance() as u64).collect();
-        Ok((code, addresses))
+/// Puts functions in executable memory, near enough to each other for direct calls. Returns the address of each too.
+pub(super) fn load(
+    isa: &OwnedTargetIsa,
+    source: &mut PageSource,
+    functions: &[MachineCode],
+) -> Result<(Pages, Vec<u64>), Error> {
+    if functions.is_empty() {
+        return Ok(Default::default());
     }
+    fn failed(cause: impl std::fmt::Display) -> Error {
+        Error::Host(format!("cannot get executable memory: {cause}"))
+    }
+    let size = functions.iter().map(|function| function.bytes.len() + function.align as usize).sum();
+    let pages = source.take(size).map_err(failed)?;
+    let mut builder = JITBuilder::with_isa(isa.clone(), default_libcall_names());
+    builder.memory_provider(Box::new(Room(pages.addresses())));
+    builder.symbol_lookup_fn(Box::new(|name| host::symbol(name.as_bytes()).map(|address| address as *const u8)));
+    let mut module = JITModule::new(builder);
+    let mut ids = Vec::with_capacity(functions.len());
+    for function in functions {
+        let id = module.declare_anonymous_function(&Signature::new(CallConv::SystemV)).map_err(failed)?;
+        module.define_function_bytes(id, function.align, &function.bytes, &function.relocations).map_err(failed)?;
+        ids.push(id);
+    }
+    module.finalize_definitions().map_err(failed)?;
+    pages.make_executable().map_err(failed)?;
+    Ok((pages, ids.iter().map(|&id| module.get_finalized_function(id).expose_provenance() as u64).collect()))
 }
 
-impl Drop for Code {
-    fn drop(&mut self) {
-        if let Some(module) = self.0.take() {
-            // SAFETY: no other compiled code refers to it, and whoever calls an address has promised that it is live.
-            unsafe { module.free_memory() };
+/// What is left of the pages that Cranelift is loading code into. [`load`] protects them, and its caller frees them.
+struct Room(Range<usize>);
+
+impl JITMemoryProvider for Room {
+    fn allocate(&mut self, size: usize, align: u64, _: JITMemoryKind) -> io::Result<*mut u8> {
+        let start = self.0.start.next_multiple_of(align as usize);
+        if start + size > self.0.end {
+            return Err(io::ErrorKind::OutOfMemory.into());
         }
+        self.0.start = start + size;
+        Ok(std::ptr::with_exposed_provenance_mut(start))
     }
+
+    fn finalize(&mut self, _: BranchProtection) -> ModuleResult<()> {
+        Ok(())
+    }
+
+    unsafe fn free_memory(&mut self) {}
 }
 
 slotmap::new_key_type! { pub(super) struct RegionKey; }
 
 /// Memory that is freed as one. It refers only to older regions, so counting its users is enough.
 struct Region {
-    _code: Option<Code>,
+    _code: Pages,
     _data: Vec<Data>,
     needs: Vec<RegionKey>,
     users: usize,
@@ -105,7 +114,7 @@ pub(super) struct Regions(SlotMap<RegionKey, Region>);
 
 impl Regions {
     /// A region with one user, the caller.
-    pub(super) fn add(&mut self, code: Option<Code>, data: Vec<Data>, needs: Vec<RegionKey>) -> RegionKey {
+    pub(super) fn add(&mut self, code: Pages, data: Vec<Data>, needs: Vec<RegionKey>) -> RegionKey {
         needs.iter().for_each(|&needed| self.retain(needed));
         self.0.insert(Region { _code: code, _data: data, needs, users: 1 })
     }

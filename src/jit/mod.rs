@@ -27,6 +27,7 @@ mod error;
 mod host;
 mod lower;
 mod memory;
+mod pages;
 mod program;
 
 use compiler::Compiler;

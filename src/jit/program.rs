@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::error::{Outcome, Refusal, refuse, show_name};
 use super::memory::{Data, RegionKey, Regions};
+use super::pages::{PageSource, Pages};
 use super::{Error, host};
 use crate::ir::{AddressSpace, Arch, DataLayout, Linkage, Os, Triple, TypeKind};
 use crate::{Global, Module, Type};
@@ -48,6 +49,7 @@ pub(super) enum Definition {
 pub(super) struct Program {
     pub units: SlotMap<UnitKey, Unit>,
     pub regions: Regions,
+    pub pages: PageSource,
     /// All definitions of each exported name. The first counts.
     exports: HashMap<Box<[u8]>, SmallVec<[Symbol; 1]>>,
     host_symbols: HashMap<Box<[u8]>, u64>,
@@ -58,8 +60,8 @@ pub(super) struct Program {
 impl Program {
     pub(super) fn new(process_symbols: bool) -> Self {
         let host_layout = DataLayout::for_triple(&Triple::new("x86_64-unknown-linux-gnu")).expect("x86-64 is known");
-        let (units, regions, exports, host_symbols) = Default::default();
-        Self { units, regions, exports, host_symbols, process_symbols, host_layout }
+        let (units, regions, pages, exports, host_symbols) = Default::default();
+        Self { units, regions, pages, exports, host_symbols, process_symbols, host_layout }
     }
 
     pub(super) fn module(&self, unit: UnitKey) -> &Module {
@@ -93,7 +95,8 @@ impl Program {
             return Err(Error::DuplicateSymbol(show_name(module.global_name(global))));
         }
         let mut places = vec![Place::default(); module.global_bound()];
-        let variables = place_variables(&module, &mut places)?.map(|data| self.regions.add(None, vec![data], vec![]));
+        let variables =
+            place_variables(&module, &mut places)?.map(|data| self.regions.add(Pages::default(), vec![data], vec![]));
         let unit = self.units.insert(Unit { module, places, variables });
         let module = &self.units[unit].module;
         for global in exports(module) {

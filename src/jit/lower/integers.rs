@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, Value, types};
 
 use super::Lowering;
-use super::shape::{holder, width};
+use super::shape::{fills_holder, holder, width};
 use crate::Type;
 use crate::ir::{BinaryOp, IntPredicate};
 use crate::jit::constants::mask;
@@ -31,17 +31,18 @@ impl Sign {
 }
 
 /// How many bits of the type's holder are above its width.
+#[inline]
 fn spare_bits(ty: Type) -> i64 {
-    (holder(ty).bits() - width(ty)).into()
+    if fills_holder(ty) { 0 } else { (holder(ty).bits() - width(ty)).into() }
 }
 
 impl Lowering<'_, '_, '_> {
     /// Cuts or zero-extends a value to another of Cranelift's integer types.
     pub(super) fn resize(&mut self, value: Value, to: clif::Type) -> Value {
-        match self.type_of(value).bits().cmp(&to.bits()) {
-            std::cmp::Ordering::Less => self.b.ins().uextend(to, value),
-            std::cmp::Ordering::Equal => value,
-            std::cmp::Ordering::Greater => self.b.ins().ireduce(to, value),
+        match self.type_of(value) {
+            from if from == to => value,
+            from if from.bits() < to.bits() => self.b.ins().uextend(to, value),
+            _ => self.b.ins().ireduce(to, value),
         }
     }
 

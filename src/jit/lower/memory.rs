@@ -36,6 +36,11 @@ impl Address {
     }
 }
 
+/// Whether one access moves a scalar, as it is held.
+fn is_one_piece(ty: Type) -> bool {
+    matches!(width(ty), 8 | 16 | 32 | 64)
+}
+
 /// The offsets and types of the fewest integers of up to eight bytes that cover `size` bytes.
 fn pieces(size: u32) -> impl Iterator<Item = (i32, clif::Type)> {
     let mut done = 0;
@@ -96,7 +101,7 @@ impl Lowering<'_, '_, '_> {
 
     /// Reads no byte beyond the scalar's.
     pub(super) fn load_scalar(&mut self, ty: Type, at: Address) -> Value {
-        if ty.is_float() {
+        if is_one_piece(ty) {
             return self.load_piece(holder(ty), at);
         }
         let mut whole = None;
@@ -111,7 +116,7 @@ impl Lowering<'_, '_, '_> {
     }
 
     pub(super) fn store_scalar(&mut self, ty: Type, value: Value, at: Address) {
-        if ty.is_float() {
+        if is_one_piece(ty) {
             return self.store_piece(value, at);
         }
         for (offset, piece) in pieces(width(ty).div_ceil(8)) {

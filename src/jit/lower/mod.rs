@@ -136,9 +136,13 @@ impl Lowering<'_, '_, '_> {
         Ok(())
     }
 
+    #[inline]
     fn define(&mut self, span: usize, leaves: &[clif::Value]) {
         let start = self.scratch.leaves.len() as u32;
-        self.scratch.leaves.extend_from_slice(leaves);
+        match *leaves {
+            [leaf] => self.scratch.leaves.push(leaf),
+            _ => self.scratch.leaves.extend_from_slice(leaves),
+        }
         self.scratch.spans[span] = start..start + leaves.len() as u32;
     }
 
@@ -163,7 +167,7 @@ impl Lowering<'_, '_, '_> {
     }
 
     /// A constant or a slot's address is made anew at each use, to keep it out of registers in between.
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, value: Value) -> Outcome<clif::Value> {
         let Some(&[leaf]) = self.defined(value) else { return self.scalar_constant(value, self.f.type_of(value)) };
         Ok(self.slot_at(leaf).map_or(leaf, |slot| self.b.ins().stack_addr(types::I64, slot, 0)))
@@ -259,6 +263,7 @@ impl Lowering<'_, '_, '_> {
         Ok(result)
     }
 
+    #[inline]
     fn type_of(&self, value: clif::Value) -> clif::Type {
         self.b.func.dfg.value_type(value)
     }

@@ -30,17 +30,27 @@ fn unsupported<T>(tables: &Tables, ty: Type) -> Outcome<T> {
 }
 
 /// The width of a scalar type that [`scalar_width`] has passed.
+#[inline]
 pub(super) fn width(ty: Type) -> u32 {
     ty.scalar_bits().unwrap_or(64)
 }
 
 /// The type that holds such a scalar.
+#[inline]
 pub(super) fn holder(ty: Type) -> clif::Type {
     match ty {
+        Type::PTR | Type::I64 => types::I64,
+        Type::I32 => types::I32,
         Type::FLOAT => types::F32,
         Type::DOUBLE => types::F64,
         _ => clif::Type::int(width(ty).next_power_of_two().max(8) as u16).expect("it has at most 128 bits"),
     }
+}
+
+/// Whether a scalar takes all of its [`holder`].
+#[inline]
+pub(super) fn fills_holder(ty: Type) -> bool {
+    matches!(width(ty), 8 | 16 | 32 | 64 | 128)
 }
 
 /// A scalar or vector inside a value.
