@@ -68,10 +68,22 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn set_callee(&mut self, call: Inst, callee: Function) -> Result<(), Error> {
         let view = self.view().inst(call);
-        let (op, flags, mut operands) = (view.op(), view.flags(), view.operands().collect::<SmallVec<[Value; 16]>>());
-        let site = op.call_site().ok_or_else(|| invalid!("{} has no callee", op.keyword()))?;
+        let (op, flags) = (view.op(), view.flags());
+        let old_site = op.call_site().ok_or_else(|| invalid!("{} has no callee", op.keyword()))?;
         let (ty, convention) = (self.global(callee).value_type, self.function(callee).convention);
-        let site = self.changed_call_site(site, |_, info| *info = CallInfo { ty, convention, ..*info });
+        let old = self.call_info(old_site);
+        let (keeps_type, mut site) = (old.ty == ty, old_site);
+        if !keeps_type || old.convention != convention {
+            site = self.changed_call_site(site, |_, info| *info = CallInfo { ty, convention, ..*info });
+        }
+        if keeps_type {
+            if site != old_site {
+                self.set_call_attributes(call, site);
+            }
+            self.set_operand_unchecked(call, 0, callee);
+            return Ok(());
+        }
+        let mut operands: SmallVec<[Value; 16]> = self.view().inst(call).operands().collect();
         operands[0] = callee.into();
         self.try_rewrite(call, op.with_call_site(site), flags, &operands)
     }

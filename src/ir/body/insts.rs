@@ -170,7 +170,7 @@ impl FunctionMut<'_> {
     /// Adds an instruction with a result of type `ty`, well typed or not.
     #[track_caller]
     pub fn insert_unchecked(&mut self, position: Position, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Inst {
-        self.types_of(operands);
+        operands.iter().for_each(|&operand| _ = self.type_of(operand));
         self.place_any(position, op, flags, ty, operands, None)
     }
 
@@ -326,7 +326,7 @@ impl FunctionMut<'_> {
     #[track_caller]
     pub fn rewrite_unchecked(&mut self, inst: Inst, op: Op, flags: Flags, ty: Type, operands: &[Value]) {
         let (block, location) = (self.view().inst_data(inst).block, self.view().inst(inst).location());
-        self.types_of(operands);
+        operands.iter().for_each(|&operand| _ = self.type_of(operand));
         let data = pack(self.tables, &mut self.body.pool, op, flags, ty, operands).located(location).inside(block);
         self.body.drop_uses(inst.raw);
         self.body.insts[inst.raw] = data;
@@ -339,7 +339,7 @@ impl FunctionMut<'_> {
         self.set_op_and_flags(inst, op, self.view().inst(inst).flags());
     }
 
-    /// Gives a call a site that differs from its own in attributes only.
+    /// Gives a call a site that differs from its own in attributes and convention only.
     pub(crate) fn set_call_attributes(&mut self, call: Inst, site: CallSite) {
         let op = self.view().inst(call).op().with_call_site(site);
         self.body.insts[call.raw].set_op(op, &mut self.body.pool, self.tables.tag);

@@ -42,18 +42,23 @@ pub fn replace_aggregates(module: &mut Module) -> Vec<Retyped> {
         has_aggregates(module, ty) && !is_exempt
     };
     let functions: Vec<Function> = module.functions().filter(is_retyped).collect();
-    let mut will_change = vec![false; module.global_bound()];
-    functions.iter().for_each(|function| will_change[function.index()] = true);
+    // By the index of each function: its type, and whether that is to change.
+    let mut callees = vec![(Type::VOID, false); module.global_bound()];
+    module.functions().for_each(|function| callees[function.index()].0 = module.global(function).value_type);
+    functions.iter().for_each(|function| callees[function.index()].1 = true);
 
     let (mut direct, mut indirect) = (Vec::new(), Vec::new());
     for body in module.bodies() {
-        for call in body.all_insts().filter(|inst| inst.op().call_site().is_some()) {
-            if call.called_function().is_none() && passes_aggregates(call) {
-                indirect.push((body.id(), call.id()));
-            } else if let (Op::Call(..), Some(callee)) = (call.op(), call.operand(0).as_global())
-                && will_change[callee.index()]
-            {
-                direct.push((body.id(), call.id(), callee));
+        for block in body.blocks() {
+            for call in body.insts(block) {
+                let Some(info) = call.call_info() else { continue };
+                let callee = call.operand(0).as_global();
+                let (ty, will_change) = callee.map_or((Type::VOID, false), |callee| callees[callee.index()]);
+                if ty != info.ty && passes_aggregates(call) {
+                    indirect.push((body.id(), call.id()));
+                } else if will_change && matches!(call.op(), Op::Call(..)) {
+                    direct.extend(callee.map(|callee| (body.id(), call.id(), callee)));
+                }
             }
         }
     }

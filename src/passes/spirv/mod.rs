@@ -4,6 +4,7 @@
 mod aggregates;
 mod annotation;
 mod helpers;
+mod order;
 mod prepare;
 
 pub use aggregates::{Retyped, Site, replace_aggregates};

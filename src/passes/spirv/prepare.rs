@@ -1,13 +1,13 @@
-//! Lowering the intrinsics that SPIR-V lacks, and ordering blocks.
-
-use std::collections::HashMap;
+//! Lowering the intrinsics that SPIR-V lacks.
 
 use super::annotation;
 use super::helpers::Helper;
-use crate::analysis::Cfg;
-use crate::ir::{FloatPredicate, FunctionMut, InstRef, Op, Os, Position, Triple};
+use super::order::BlockOrder;
+use crate::ir::{
+    Attachments, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut, InstRef, Op, Os, Position, Triple,
+};
 use crate::passes::PassError;
-use crate::{Builder, Function, Inst, Intrinsic, Module, Value};
+use crate::{Builder, Function, Inst, Intrinsic, Module, Type, Value};
 
 /// What the back end can take. Whether the module is a shader, and whether it is for AMD, follows from its triple.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,18 @@ enum Lowering {
     Lifetime(Option<Intrinsic>),
     Compare,
     Annotation,
+}
+
+/// The lowering of one declaration's calls, with what the first of them has declared.
+#[derive(Clone, Copy)]
+struct Rule {
+    intrinsic: Intrinsic,
+    declaration: Function,
+    ty: Type,
+    lowering: Lowering,
+    /// For plain and for volatile calls.
+    helpers: [Option<Function>; 2],
+    marker: Option<(Function, CallSite)>,
 }
 
 pub(super) fn spv(name: &str) -> Intrinsic {
@@ -67,86 +79,110 @@ impl Options {
 ///
 /// After an error nothing has changed. Panics if a body is unloaded.
 pub fn prepare(module: &mut Module, options: &Options) -> Result<(), PassError> {
-    let lowerings = choose_lowerings(module, options)?;
+    let mut rules = choose_rules(module, options)?;
     let defined: Vec<Function> = module.bodies().map(|body| body.id()).collect();
-    let (mut helpers, mut calls, mut cfg) = (HashMap::new(), Vec::new(), Cfg::default());
+    let (mut calls, mut order) = (Vec::new(), BlockOrder::default());
     for function in defined {
         let body = module.body(function).expect("it is defined");
-        calls.extend(body.all_insts().filter_map(|inst| {
-            let Op::Call(..) = inst.op() else { return None };
-            let callee = inst.operand(0).as_global()?;
-            Some((inst.id(), lowerings[callee.index()]?, inst.called_function()?))
-        }));
-        for (call, lowering, callee) in calls.drain(..) {
-            let Lowering::Helper(helper) = lowering else {
-                rewrite_in_place(module.body_mut(function), call, lowering);
-                continue;
-            };
-            let Some(volatile) = needs_helper(module.body(function).expect("it is defined").inst(call)) else {
-                continue;
-            };
-            let helper = *helpers.entry((callee, volatile)).or_insert_with(|| helper.provide(module, callee, volatile));
-            module.body_mut(function).set_callee(call, helper).expect("a helper has its intrinsic's type");
+        for block in body.blocks() {
+            for inst in body.insts(block) {
+                if let Some(callee) = inst.operands().get(0).and_then(Value::as_global)
+                    && let Some(rule) = &rules[callee.index()]
+                    && matches!(inst.op(), Op::Call(site, _) if body.call_info(site).ty == rule.ty)
+                {
+                    let volatile =
+                        if let Lowering::Helper(_) = rule.lowering { rule.needs_helper(inst) } else { Some(false) };
+                    calls.extend(volatile.map(|volatile| (inst.id(), callee, volatile)));
+                }
+            }
         }
-        sort_blocks(module.body_mut(function), &mut cfg);
+        for (call, callee, volatile) in calls.drain(..) {
+            rules[callee.index()].as_mut().expect("it has a rule").apply(module, function, call, volatile);
+        }
+        order.sort(module.body_mut(function));
     }
     Ok(())
 }
 
 /// By the index of each intrinsic's declaration.
-fn choose_lowerings(module: &Module, options: &Options) -> Result<Vec<Option<Lowering>>, PassError> {
-    let (target, mut lowerings) = (module.target(), vec![None; module.global_bound()]);
+fn choose_rules(module: &Module, options: &Options) -> Result<Vec<Option<Rule>>, PassError> {
+    let (target, mut rules) = (module.target(), vec![None; module.global_bound()]);
     for function in module.functions() {
         let Some(intrinsic) = module.intrinsic_of(function) else { continue };
-        let name = module.global_name(function);
-        let result = module.scalar_type(module.signature(module.global(function).value_type).result);
+        let (name, ty) = (module.global_name(function), module.global(function).value_type);
+        let result = module.scalar_type(module.signature(ty).result);
         if intrinsic == Intrinsic::BSWAP && result.int_width() > Some(WIDEST_BSWAP) {
             return Err(format!("@{} is wider than {WIDEST_BSWAP} bits", name.escape_ascii()).into());
         }
-        lowerings[function.index()] = options.lowering(&target, intrinsic, name);
+        let rule = |lowering| Rule { intrinsic, declaration: function, ty, lowering, helpers: [None; 2], marker: None };
+        rules[function.index()] = options.lowering(&target, intrinsic, name).map(rule);
     }
-    Ok(lowerings)
+    Ok(rules)
 }
 
-/// Whether the call is of a volatile memory operation, unless it is one that the back end expands itself.
-fn needs_helper(call: InstRef<'_>) -> Option<bool> {
-    use Intrinsic as I;
-    let (intrinsic, args) = (call.intrinsic()?, call.args());
-    let is_fill = matches!(intrinsic, I::MEMSET | I::MEMSET_INLINE);
-    if is_fill && args.get(1)?.is_constant() && call.function().as_i64(args.get(2)?).is_some() {
-        return None;
+impl Rule {
+    /// Whether the call is of a volatile memory operation, unless it is one that the back end expands itself.
+    fn needs_helper(&self, call: InstRef<'_>) -> Option<bool> {
+        use Intrinsic as I;
+        let args = call.operands().slice(1..);
+        let is_fill = matches!(self.intrinsic, I::MEMSET | I::MEMSET_INLINE);
+        if is_fill && args.get(1)?.is_constant() && call.function().as_i64(args.get(2)?).is_some() {
+            return None;
+        }
+        let can_be_volatile = is_fill || matches!(self.intrinsic, I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE);
+        Some(can_be_volatile && args.get(3) == Some(Value::TRUE))
     }
-    let can_be_volatile = is_fill || matches!(intrinsic, I::MEMCPY | I::MEMCPY_INLINE | I::MEMMOVE);
-    Some(can_be_volatile && args.get(3) == Some(Value::TRUE))
+
+    fn apply(&mut self, module: &mut Module, function: Function, call: Inst, volatile: bool) {
+        match self.lowering {
+            Lowering::Helper(helper) => {
+                let provide = || helper.provide(module, self.declaration, volatile);
+                let helper = *self.helpers[usize::from(volatile)].get_or_insert_with(provide);
+                module.body_mut(function).set_callee(call, helper).expect("a helper has its intrinsic's type");
+            }
+            Lowering::Hint(hint) => {
+                let mut body = module.body_mut(function);
+                let ty = body.type_of(body.view().inst(call).operand(1));
+                let callee = body.declare_intrinsic(hint, &[ty][..hint.overload_count()]);
+                body.set_operand(call, 0, callee);
+            }
+            Lowering::Lifetime(marker) => self.replace_marker(module.body_mut(function), call, marker),
+            Lowering::Compare => lower_compare(&mut builder_at(module.body_mut(function), call), call),
+            Lowering::Annotation => annotation::lower(&mut builder_at(module.body_mut(function), call), call),
+        }
+    }
+
+    /// Of the old call, only the location stays.
+    fn replace_marker(&mut self, mut body: FunctionMut<'_>, call: Inst, marker: Option<Intrinsic>) {
+        let address = body.view().inst(call).operand(1);
+        let (Some(marker), Some(slot)) = (marker, body.view().definition(address)) else {
+            return body.erase_unchecked(call);
+        };
+        let (pointer, size) = (slot.ty(), slot_size(slot).map_or(-1, |bytes| bytes as i64));
+        let (callee, site) = *self.marker.get_or_insert_with(|| {
+            let callee = body.declare_intrinsic(marker, &[pointer]);
+            let ty = body.global(callee).value_type;
+            (callee, body.call_site(CallInfo::new(ty)))
+        });
+        let operands = [callee.into(), body.const_int(Type::I64, size), address];
+        body.rewrite_unchecked(call, Op::Call(site, None), Flags::empty(), Type::VOID, &operands);
+        body.set_attachments(call, Attachments::EMPTY);
+    }
 }
 
-fn rewrite_in_place(body: FunctionMut<'_>, call: Inst, lowering: Lowering) {
+fn builder_at(body: FunctionMut<'_>, call: Inst) -> Builder<'_> {
     let mut b = Builder::new(body, Position::Before(call));
     b.position_before(call);
-    let first = b.view().inst(call).operand(1);
-    match lowering {
-        Lowering::Hint(hint) => {
-            let ty = b.type_of(first);
-            let callee = b.declare_intrinsic(hint, &[ty][..hint.overload_count()]);
-            b.set_operand(call, 0, callee);
-        }
-        Lowering::Lifetime(marker) => {
-            if let (Some(marker), Some(slot)) = (marker, b.view().definition(first)) {
-                let size = slot_size(slot).map_or(-1, |bytes| bytes as i64);
-                b.intrinsic(marker, (size, first));
-            }
-            b.erase_unchecked(call);
-        }
-        Lowering::Compare => {
-            let (view, second) = (b.view(), b.view().inst(call).operand(2));
-            let name = view.as_metadata(view.inst(call).operand(3)).and_then(|name| view.tables().as_string(name));
-            if let Some(predicate) = name.and_then(FloatPredicate::from_keyword) {
-                let plain = b.fcmp(predicate, first, second);
-                b.replace_and_erase(call, plain);
-            }
-        }
-        Lowering::Annotation => annotation::lower(&mut b, call),
-        Lowering::Helper(_) => unreachable!("a helper needs the whole module"),
+    b
+}
+
+fn lower_compare(b: &mut Builder<'_>, call: Inst) {
+    let view = b.view();
+    let [left, right, name] = [1, 2, 3].map(|index| view.inst(call).operand(index));
+    let name = view.as_metadata(name).and_then(|name| view.tables().as_string(name));
+    if let Some(predicate) = name.and_then(FloatPredicate::from_keyword) {
+        let plain = b.fcmp(predicate, left, right);
+        b.replace_and_erase(call, plain);
     }
 }
 
@@ -154,15 +190,4 @@ fn slot_size(slot: InstRef<'_>) -> Option<u64> {
     let Op::Alloca(alloca) = slot.op() else { return None };
     let tables = slot.function().tables();
     tables.alloc_size(alloca.ty).fixed()?.checked_mul(tables.as_u64(slot.operand(0))?)
-}
-
-/// Unreachable blocks end up last, in the order that they had.
-fn sort_blocks(mut body: FunctionMut<'_>, cfg: &mut Cfg) {
-    if body.view().block_count() > 2 {
-        cfg.compute(body.view());
-        for &block in cfg.reverse_post_order().iter().rev() {
-            let first = body.view().entry();
-            body.move_block(block, first);
-        }
-    }
 }
