@@ -71,7 +71,12 @@ impl Names {
     /// If the name is taken, the next number to append to it.
     fn suffix_for(&mut self, name: u32) -> Option<u64> {
         let Given { taken, last_suffix } = &mut **self.given.get_or_insert_default();
-        let all = || self.columns.cells().iter().copied().filter(|&name| name != 0).collect();
+        let all = || {
+            let names = self.columns.cells().iter().copied().filter(|&name| name != 0);
+            let mut all = HashSet::with_capacity_and_hasher(names.clone().count() * 5 / 4, Default::default());
+            all.extend(names);
+            all
+        };
         taken.get_or_insert_with(all).contains(&name).then(|| {
             *last_suffix += 1;
             *last_suffix

@@ -182,7 +182,10 @@ impl UseLists {
     /// Hands all uses of `old` to `new`, and shows each to `rewrite`. Returns whether `old` may have debug uses.
     #[inline(always)]
     pub(super) fn move_uses(&mut self, old: Ref, new: Ref, mut rewrite: impl FnMut(Ref, usize)) -> bool {
-        let head = self.head_mut(old);
+        let head = match self.local_heads[0].get_mut(old.slot()) {
+            Some((owner, head)) if *owner == old && old.is(RefKind::Inst) => head,
+            _ => self.head_mut(old),
+        };
         let (first, has_debug) = (std::mem::take(&mut head.operands), head.debug != 0);
         let (mut cursor, mut last) = (first, 0);
         while cursor != 0 {

@@ -8,7 +8,7 @@ use super::use_lists::{FEW_OPERANDS, UseLists};
 use super::{Body, FunctionMut, FunctionRef, InstRef, Side};
 use crate::ir::inst::InstData;
 use crate::ir::storage::{Ref, RefKind, Tag};
-use crate::ir::{Inst, Record, Tables, Type, Value};
+use crate::ir::{Block, Inst, Record, Tables, Type, Value};
 
 /// One operand of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,9 +101,11 @@ impl Body {
         uses.into_iter().for_each(|(user, index)| self.set_operand(user, index, new));
     }
 
-    #[inline]
+    #[inline(always)]
     fn replace_all_uses(&mut self, old: Ref, new: Ref) {
-        self.use_lists();
+        if self.uses.get_mut().is_none() {
+            self.use_lists();
+        }
         let Self { uses, insts, pool, .. } = self;
         let lists = uses.get_mut().expect("they were just built");
         if old != new && lists.move_uses(old, new, |user, index| insts[user].operands_mut(pool)[index] = new) {
@@ -149,6 +151,20 @@ impl<'m> FunctionRef<'m> {
         self.body.use_lists().uses(value.raw).map(move |(raw, index)| Use { user: Inst { raw, tag }, index })
     }
 
+    /// The instructions of a block, in order, that use an instruction whose [`index`](Inst::index) is in a range.
+    ///
+    /// It needs no use lists and is quicker than a look at each operand, for a sweep that follows a few values.
+    #[inline(always)]
+    #[track_caller]
+    pub fn users_in(self, block: Block, indices: Range<usize>) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
+        let (first, len) = (indices.start, indices.len());
+        let is_in = move |operand: Ref| operand.is(RefKind::Inst) & (operand.slot().wrapping_sub(first) < len);
+        let Body { insts, pool, tag, .. } = self.body;
+        let users =
+            insts.iter(self.block_data(block).insts.first).filter(move |(_, data)| data.any_operand(pool, is_in));
+        users.map(move |(raw, _)| self.inst(Inst { raw, tag: *tag }))
+    }
+
     /// Whether a debug record or a metadata operand has the value.
     pub(crate) fn has_debug_uses(self, value: Value) -> bool {
         self.body.use_lists().debug_uses(value.raw).any(|place| self.body.debug_value(place) == value.raw)
@@ -177,23 +193,12 @@ impl<'m> FunctionRef<'m> {
     }
 }
 
-impl InstRef<'_> {
-    /// Whether an operand is an instruction whose [`index`](Inst::index) is in this range.
-    ///
-    /// It is quicker than a look at each, for a sweep that finds the users of a few values without use lists.
-    #[inline(always)]
-    pub fn has_operand_in(self, indices: &Range<usize>) -> bool {
-        let (start, len) = (indices.start, indices.len());
-        let is_in = |operand: Ref| operand.is(RefKind::Inst) & (operand.slot().wrapping_sub(start) < len);
-        self.function.inst_data(self.id()).any_operand(&self.function.body.pool, is_in)
-    }
-}
-
 impl FunctionMut<'_> {
     /// Puts `new` wherever this function has `old`, debug records and metadata operands included.
     ///
     /// Panics if their types differ.
     #[doc(alias = "replaceAllUsesWith", alias = "RAUW")]
+    #[inline]
     #[track_caller]
     pub fn replace_all_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
         let (old, new) = (old.into(), new.into());

@@ -25,7 +25,6 @@ pub(super) struct Variables {
 struct Mention {
     slot: u32,
     record: Record,
-    fields: DebugRecord,
     before: Inst,
 }
 
@@ -46,27 +45,24 @@ impl Variables {
             slot_of(fields.assignment.map_or(fields.value, |assignment| assignment.address).as_value()?)
         };
         let count = function.all_records().filter(|(_, fields)| slot_in(fields).is_some()).count();
-        self.mentions.reserve(count);
-        let mut insts = function.all_insts().filter(|inst| inst.has_records());
-        while self.mentions.len() < count
-            && let Some(inst) = insts.next()
-        {
-            for (record, fields) in inst.records() {
-                self.mentions.extend(slot_in(&fields).map(|slot| Mention { slot, record, fields, before: inst.id() }));
+        for block in function.blocks() {
+            if self.mentions.len() == count {
+                break;
+            }
+            for inst in function.insts(block).filter(|inst| inst.has_records()) {
+                for (record, fields) in inst.records() {
+                    if let Some(slot) = slot_in(&fields) {
+                        self.mentions.push(Mention { slot, record, before: inst.id() });
+                    }
+                }
             }
         }
     }
 
-    /// To be called while the stores are still there. The values may be loads that are yet to be replaced.
-    pub(super) fn describe(
-        &mut self,
-        function: &mut FunctionMut<'_>,
-        slots: &[Slot],
-        accesses: &[Access],
-        ssa: &mut Ssa,
-    ) {
+    /// The values may be loads that are yet to be replaced.
+    pub(super) fn describe_stores(&mut self, function: &mut FunctionMut<'_>, slots: &[Slot], accesses: &[Access]) {
         self.take_templates(function, slots);
-        let Self { templates, joins, .. } = self;
+        let templates = &self.templates;
         if templates.is_empty() {
             return;
         }
@@ -81,8 +77,16 @@ impl Variables {
                 }
             }
         }
+    }
+
+    /// To be called after `describe_stores`, once the phis are there.
+    pub(super) fn describe_joins(&mut self, function: &mut FunctionMut<'_>, ssa: &mut Ssa) {
+        let Self { templates, joins, .. } = self;
+        if templates.is_empty() {
+            return;
+        }
         joins.clear();
-        places = 0..0;
+        let mut places = 0..0;
         for phi in ssa.phi_numbers() {
             let (slot, block, value) = ssa.phi_value(phi);
             places = places_of(templates, slot, places.start);
@@ -105,8 +109,8 @@ impl Variables {
     fn take_templates(&mut self, function: &mut FunctionMut<'_>, slots: &[Slot]) {
         let Self { mentions, templates, .. } = self;
         templates.clear();
-        mentions.retain(|&Mention { slot: number, record, fields, .. }| {
-            let slot = &slots[number as usize];
+        mentions.retain(|&Mention { slot: number, record, .. }| {
+            let (slot, fields) = (&slots[number as usize], function.view().record(record));
             let Some(template) = Template::new(function, slot, fields) else {
                 if fields.assignment.is_some() {
                     function.set_record(record, DebugRecord { kind: RecordKind::Value, assignment: None, ..fields });

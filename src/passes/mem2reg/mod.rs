@@ -33,6 +33,7 @@ pub struct Mem2Reg {
     ssa: ssa::Ssa,
     variables: debug::Variables,
     operands: Vec<Value>,
+    name: Vec<u8>,
 }
 
 struct Slot {
@@ -94,7 +95,7 @@ impl Mem2Reg {
         block_accesses.resize(block_accesses.len().max(function.block_bound()), 0..0);
         for block in function.blocks() {
             let start = unsorted.len();
-            for inst in function.insts(block).filter(|inst| inst.has_operand_in(&indices)) {
+            for inst in function.users_in(block, indices.clone()) {
                 for (index, operand) in inst.operands().enumerate() {
                     let Some(number) = slot_number(slot_numbers, operand) else { continue };
                     let slot @ Slot { promotable: true, .. } = &mut slots[number as usize] else { continue };
@@ -162,7 +163,47 @@ impl Mem2Reg {
 
     /// Returns whether one of the slots held the address of another, which may be promotable now.
     fn promote(&mut self, function: &mut FunctionMut<'_>) -> bool {
-        let Self { slots, slot_numbers, accesses, ssa, variables, operands, .. } = self;
+        // The phis take the room that this leaves.
+        let held_a_slot = self.erase_all_but_loads(function);
+        self.add_phis(function);
+        let Self { slots, accesses, ssa, variables, .. } = self;
+        variables.describe_joins(function, ssa);
+
+        let promoted = || slots.iter().filter(|slot| slot.promotable).map(|slot| slot.alloca);
+        let poison = function.const_poison(Type::PTR);
+        for alloca in promoted() {
+            let address = function.type_of(alloca);
+            ssa.set_replacement(alloca, if address == Type::PTR { poison } else { function.const_poison(address) });
+        }
+        accesses.retain(|access| access.touch == Touch::Load);
+        let going = || accesses.iter().map(|load| load.inst).chain(promoted());
+        function.replace_results(going().map(|old| (old, ssa.replacement(old))));
+        going().for_each(|inst| function.erase_unchecked(inst));
+        held_a_slot
+    }
+
+    /// Returns whether one of the stores was of a slot's address.
+    fn erase_all_but_loads(&mut self, function: &mut FunctionMut<'_>) -> bool {
+        let Self { slots, slot_numbers, accesses, variables, .. } = self;
+        variables.describe_stores(function, slots, accesses);
+        let mut held_a_slot = false;
+        for &Access { touch, inst, .. } in accesses.iter() {
+            match touch {
+                Touch::Load => {}
+                Touch::Store => {
+                    held_a_slot |= slot_number(slot_numbers, function.view().inst(inst).operand(0)).is_some();
+                    function.erase_unchecked(inst);
+                }
+                Touch::Remark => {
+                    withdraw_remark(function, inst, |value| promoted_number(slots, slot_numbers, value).is_some());
+                }
+            }
+        }
+        held_a_slot
+    }
+
+    fn add_phis(&mut self, function: &mut FunctionMut<'_>) {
+        let Self { slots, ssa, operands, name, .. } = self;
         // Last to first, since each goes to the start of its block.
         for phi in ssa.phi_numbers().rev() {
             let Some((number, block)) = ssa.needed_phi(phi) else { continue };
@@ -172,34 +213,14 @@ impl Mem2Reg {
             let inst =
                 function.insert_unchecked(Position::Start(block), Op::Phi(slot.ty), Flags::empty(), slot.ty, operands);
             ssa.set_phi_inst(phi, inst);
-            if let name @ [_, ..] = function.view().name(slot.alloca) {
-                let name = [name, b".", itoa::Buffer::new().format(ssa.phi_version(phi)).as_bytes()].concat();
-                function.set_name(inst, name);
+            if let stem @ [_, ..] = function.view().name(slot.alloca) {
+                stem.clone_into(name);
+                name.push(b'.');
+                name.extend_from_slice(itoa::Buffer::new().format(ssa.phi_version(phi)).as_bytes());
+                function.set_name(inst, &name);
             }
         }
         ssa.fill_phis(function);
-        variables.describe(function, slots, accesses, ssa);
-
-        for remark in accesses.iter().filter(|access| access.touch == Touch::Remark) {
-            withdraw_remark(function, remark.inst, |value| promoted_number(slots, slot_numbers, value).is_some());
-        }
-        let promoted = || slots.iter().filter(|slot| slot.promotable);
-        for slot in promoted() {
-            let address = function.type_of(slot.alloca);
-            ssa.set_replacement(slot.alloca, function.const_poison(address));
-        }
-        let mut held_a_slot = false;
-        for store in accesses.iter().filter(|access| access.touch == Touch::Store) {
-            held_a_slot |= slot_number(slot_numbers, function.view().inst(store.inst).operand(0)).is_some();
-        }
-        let loads = accesses.iter().filter(|access| access.touch == Touch::Load).map(|load| load.inst);
-        function
-            .replace_results(loads.chain(promoted().map(|slot| slot.alloca)).map(|old| (old, ssa.replacement(old))));
-        for access in accesses.iter().filter(|access| access.touch != Touch::Remark) {
-            function.erase_unchecked(access.inst);
-        }
-        promoted().for_each(|slot| function.erase_unchecked(slot.alloca));
-        held_a_slot
     }
 }
 

@@ -257,3 +257,30 @@ fn a_result_keeps_its_type() {
     let mut f = module.body_mut(module.find_function("f").unwrap());
     f.replace_results([(local(f.view(), "a").as_inst().unwrap(), irena::Value::TRUE)]);
 }
+
+#[test]
+fn users_are_found_by_a_range_of_indices() {
+    let mut module = parse(
+        "define i32 @f(i32 %x) {
+          %a = add i32 %x, 1
+          %b = add i32 %a, %a
+          %c = select i1 true, i32 2, i32 %b
+          %d = call i32 @llvm.fshl.i32(i32 %x, i32 %x, i32 %a)
+          ret i32 %d
+        }",
+    );
+    let mut f = module.body_mut(module.find_function("f").unwrap());
+    let [a, b, c] = ["a", "b", "c"].map(|name| local(f.view(), name).as_inst().unwrap());
+    let users = |f: irena::ir::FunctionRef<'_>, indices| -> Vec<u8> {
+        f.users_in(f.entry().unwrap(), indices).map(|user| *user.name().first().unwrap_or(&b'-')).collect()
+    };
+    assert_eq!(users(f.view(), a.index()..a.index() + 1), b"bd");
+    assert_eq!(users(f.view(), b.index()..c.index() + 1), b"c");
+    assert_eq!(users(f.view(), 0..usize::MAX), b"bcd-");
+    assert_eq!(users(f.view(), 0..0), b"");
+
+    f.erase(c).unwrap();
+    let in_old_slot = f.clone_inst(a, irena::ir::Position::After(a));
+    f.set_operand(b, 1, in_old_slot);
+    assert_eq!(users(f.view(), in_old_slot.index()..in_old_slot.index() + 1), b"b");
+}
