@@ -52,7 +52,7 @@ fn check_call(call: &Call<'_>, is_preceded: bool, is_controlled: &mut Option<boo
         ensure!(intrinsic == LOOP || token.is_none(), "{intrinsic} takes no token");
     }
     if control == Some(ENTRY) {
-        let attributes = body.attrs_at(body.function(body.id()).attributes, AttrPlace::Function);
+        let attributes = body.function_attrs(body.id(), AttrPlace::Function);
         let fits = body.has_attr(attributes, AttrKind::Convergent) && Some(call.inst.block()) == body.entry();
         ensure!(fits, "{ENTRY} must be in the entry block of a convergent function");
     }

@@ -220,11 +220,11 @@ fn lacks_layout(module: &Module) -> bool {
 }
 
 fn has_attr(module: &Module, function: Function, kind: AttrKind) -> bool {
-    module.has_attr(module.attrs_at(module.function(function).attributes, AttrPlace::Function), kind)
+    module.has_attr(module.function_attrs(function, AttrPlace::Function), kind)
 }
 
 fn memory_effects(module: &Module, function: Function) -> MemoryEffects {
-    let attributes = module.attrs_at(module.function(function).attributes, AttrPlace::Function);
+    let attributes = module.function_attrs(function, AttrPlace::Function);
     module.int_attr(attributes, AttrKind::Memory).map_or(MemoryEffects::UNKNOWN, MemoryEffects::from_bits)
 }
 

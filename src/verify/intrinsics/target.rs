@@ -82,7 +82,7 @@ fn check_whole_wave(call: &Call<'_>) -> Checked {
     let params = body.signature(body.global(target).value_type).params;
     ensure!(params.len() == call.args.len(), "the target takes {} arguments", params.len());
     for (index, &ty) in params.iter().enumerate().skip(1) {
-        let attributes = body.attrs_at(body.function(target).attributes, AttrPlace::Param(index));
+        let attributes = body.function_attrs(target, AttrPlace::Param(index));
         let in_register = body.has_attr(attributes, AttrKind::InReg);
         let alike = call.arg_type(index) == ty && call.has(index, AttrKind::InReg) == in_register;
         ensure!(alike, "argument {index} must have the type and the inreg of the target's parameter");

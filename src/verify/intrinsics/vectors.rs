@@ -76,7 +76,7 @@ pub(super) fn check(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
 
 fn check_splice(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
     let (body, lanes) = (call.body, lanes(call, call.signature.result));
-    let attributes = body.attrs_at(body.function(body.id()).attributes, AttrPlace::Function);
+    let attributes = body.function_attrs(body.id(), AttrPlace::Function);
     let vscale =
         body.int_attr(attributes, AttrKind::VScaleRange).filter(|_| lanes.scalable).map_or(1, |both| both >> 32);
     let len = i128::from(lanes.min) * i128::from(vscale);

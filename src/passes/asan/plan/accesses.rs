@@ -342,7 +342,7 @@ impl Selection<'_> {
 
     fn allows_expansion(&self, callee: Function) -> bool {
         let function = self.function;
-        let attributes = function.attrs_at(function.function(function.id()).attributes, AttrPlace::Function);
+        let attributes = function.function_attrs(function.id(), AttrPlace::Function);
         !function.attributes(attributes).any(|attribute| {
             let Attribute::String(key, _) = attribute else { return false };
             let key = function.bytes(key);

@@ -71,7 +71,7 @@ pub(super) struct Planner {
 impl Planner {
     pub fn plan(&mut self, context: &Context<'_>, function: FunctionRef<'_>) -> Result<Plan, Construct> {
         let (options, name) = (context.options, function.global_name(function.id()));
-        let attributes = function.attrs_at(function.function(function.id()).attributes, AttrPlace::Function);
+        let attributes = function.function_attrs(function.id(), AttrPlace::Function);
         let has = |kind| function.has_attr(attributes, kind);
         let mut plan = Plan::default();
         if function.global(function.id()).linkage == Linkage::AvailableExternally

@@ -109,7 +109,7 @@ pub(super) fn known_align(function: FunctionRef<'_>, pointer: Value) -> Align {
     let bytes = match pointer.kind() {
         ValueKind::Global(global) => return global_align(function, global),
         ValueKind::Arg(index) => {
-            let attributes = function.attrs_at(function.function(function.id()).attributes, AttrPlace::Param(index));
+            let attributes = function.function_attrs(function.id(), AttrPlace::Param(index));
             let result = function.type_attr(attributes, AttrKind::StructRet).filter(|&ty| function.is_sized(ty));
             function.int_attr(attributes, AttrKind::Align).or(result.map(|ty| function.abi_align(ty).bytes()))
         }

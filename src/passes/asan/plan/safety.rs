@@ -176,7 +176,7 @@ impl Params {
 /// Nothing if another body may run in this one's place, or if it has no parameter that is a pointer.
 fn own_uses(context: &Context<'_>, function: FunctionRef<'_>) -> Vec<Param> {
     let data = function.global(function.id());
-    let attributes = function.attrs_at(function.function(function.id()).attributes, AttrPlace::Function);
+    let attributes = function.function_attrs(function.id(), AttrPlace::Function);
     if !data.is_dso_local()
         || context.is_interposable(data)
         || function.has_attr(attributes, AttrKind::Naked)
