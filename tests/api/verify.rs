@@ -3,7 +3,7 @@
 #[path = "../data/verify/mod.rs"]
 mod cases;
 
-use irena::ir::{GlobalData, Metadata};
+use irena::ir::{AttrKind, AttrPlace, Attribute, GlobalData, Metadata, ThreadLocal};
 use irena::verify::{Report, Rule};
 use irena::{Function, Inst, Module, Type, Value};
 
@@ -76,8 +76,12 @@ fn sample() -> (Module, Function, Vec<Inst>) {
 #[test]
 fn faults_of_the_api_are_reported() {
     type Change = fn(&mut Module, Function, &[Inst]);
-    let changes: [(Change, &[Rule]); 14] = [
-        (|m, f, _| m.global_mut(f).thread_local = Some(irena::ir::ThreadLocal::LocalExec), &[Rule::Global]),
+    let changes: [(Change, &[Rule]); 15] = [
+        (
+            |m, f, _| m.add_function_attr(f, AttrPlace::Function, Attribute::Int(AttrKind::AlignStack, 3)),
+            &[Rule::Attribute],
+        ),
+        (|m, f, _| m.global_mut(f).thread_local = Some(ThreadLocal::LocalExec), &[Rule::Global]),
         (
             |m, f, _| {
                 let alias = m.add_alias("alias", f);

@@ -9,8 +9,8 @@ use super::{known, numbered, undefined};
 use crate::bitcode::codes::{FUNCTION_ATTRIBUTES, MEMORY_VERSION, attribute, decode_signed, sole};
 use crate::ir::storage::HashMap;
 use crate::ir::{
-    Align, AttrKind, AttrList, AttrPlace, AttrSet, AttrShape, Attribute, Captures, Error, MemoryEffects,
-    MemoryLocation, Tables, Type, ensure, invalid, limits,
+    AttrKind, AttrList, AttrPlace, AttrSet, AttrShape, Attribute, Captures, Error, MemoryEffects, MemoryLocation,
+    Tables, Type, ensure, invalid, limits,
 };
 use crate::upgrade::OldAttribute;
 
@@ -192,13 +192,6 @@ fn int_attribute(kind: AttrKind, number: u64) -> Result<Option<Attribute>, Error
         _ if number == 0 => return Ok(None),
         _ => number,
     };
-    let is_known = match kind {
-        AttrKind::Align | AttrKind::AlignStack => Align::try_new(number).is_some(),
-        AttrKind::Memory => MemoryEffects::from_bits(number).bits() == number,
-        AttrKind::Captures => Captures::from_bits(number).bits() == number,
-        AttrKind::UwTable => number <= DEFAULT_UNWIND_TABLE,
-        _ => true,
-    };
-    ensure!(is_known, "attribute {kind} cannot have the number {number}");
+    kind.check_number(number)?;
     Ok(Some(Attribute::Int(kind, number)))
 }

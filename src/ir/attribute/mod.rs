@@ -157,7 +157,8 @@ impl Tables {
         bounds.as_chunks().0.iter().map(|&[start, end]| i64::from_le_bytes(start)..i64::from_le_bytes(end))
     }
 
-    /// The set of these attributes. Of two with the same keyword or key, the later counts.
+    /// The set of these attributes. Of two with the same keyword or key, the later counts. As in LLVM,
+    /// `dereferenceable(0)` and its kin, which say nothing, are left out.
     ///
     /// Panics if an attribute does not carry what its kind does, such as `Flag(AttrKind::Align)`.
     #[track_caller]
@@ -167,6 +168,11 @@ impl Tables {
         for attribute in attributes {
             let attribute = attribute.into();
             self.check_attribute(attribute);
+            if let Attribute::Int(AttrKind::Dereferenceable | AttrKind::DereferenceableOrNull | AttrKind::UwTable, 0) =
+                attribute
+            {
+                continue;
+            }
             kinds |= attribute.kind().map_or(0, |kind| 1 << kind as u32);
             if !matches!(attribute, Attribute::Flag(_)) {
                 carrying.push(attribute);

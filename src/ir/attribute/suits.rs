@@ -1,7 +1,22 @@
-//! The types of value that each attribute can be on.
+//! The numbers that each attribute can carry, and the types of value that it can be on.
 
-use super::{AttrKind, Attribute};
-use crate::ir::{Tables, Type};
+use super::{AttrKind, Attribute, Captures, MemoryEffects};
+use crate::ir::{Align, Error, Tables, Type, ensure};
+
+impl AttrKind {
+    /// Whether the number means anything for this kind.
+    pub(crate) fn check_number(self, number: u64) -> Result<(), Error> {
+        let is_known = match self {
+            Self::Align | Self::AlignStack => Align::try_new(number).is_some(),
+            Self::Memory => MemoryEffects::from_bits(number).bits() == number,
+            Self::Captures => Captures::from_bits(number).bits() == number,
+            Self::UwTable => number <= 2,
+            _ => true,
+        };
+        ensure!(is_known, "attribute {self} cannot have the number {number}");
+        Ok(())
+    }
+}
 
 impl Tables {
     /// Whether a parameter or result of this type can have the attribute, as far as the type decides that.
@@ -15,13 +30,13 @@ impl Tables {
         }
         attribute.kind().is_none_or(|kind| match kind {
             AllocAlign | SignExt | ZeroExt => ty.is_int(),
-            Align => self.scalar_type(ty).is_pointer(),
+            AttrKind::Align => self.scalar_type(ty).is_pointer(),
             NoFpClass => self.takes_fast_math(ty),
             NoUndef => !ty.is_void(),
             AllocatedPointer
             | ByRef
             | ByVal
-            | Captures
+            | AttrKind::Captures
             | DeadOnReturn
             | DeadOnUnwind
             | Dereferenceable

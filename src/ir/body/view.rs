@@ -317,6 +317,7 @@ pub struct InstRef<'m> {
 
 /// An operand bundle of a call.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Bundle<'m> {
     /// The tag, such as `deopt`.
     pub tag: Str,

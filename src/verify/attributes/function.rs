@@ -22,6 +22,11 @@ pub(super) fn check_set(tables: &Tables, set: AttrSet) -> Checked {
         return Err(invalid!("{kind} does not apply to a function as a whole"));
     }
     kinds.check_exclusive(EXCLUSIVE)?;
+    for attribute in tables.attribute_payloads(set) {
+        if let &Attribute::Int(kind, number) = attribute {
+            kind.check_number(number)?;
+        }
+    }
     ensure!(!kinds.has(OptimizeNone) || kinds.has(NoInline), "optnone needs noinline");
     if let Some(kind) = allocation_kind(tables, set) {
         let action = kind & (Allocation::ALLOC | Allocation::REALLOC | Allocation::FREE);
@@ -82,7 +87,7 @@ pub(in crate::verify) fn check_declared(tables: &Tables, function: Function) -> 
     check_jump_table(kinds, data.unnamed_addr)?;
     let variant = tables.string_attr(set, "alloc-variant-zeroed").and_then(|name| tables.find_global(name));
     let Some(variant) = variant.and_then(|variant| lookup::function(tables, variant.into())) else { return Ok(()) };
-    let other = tables.attrs_at(tables.function(variant).attributes, AttrPlace::Function);
+    let other = tables.function_attrs(variant, AttrPlace::Function);
     let family = |set| tables.string_attr(set, "alloc-family");
     let needs = "\"alloc-variant-zeroed\" must name a function";
     ensure!(family(set).zip(family(other)).is_none_or(|(a, b)| a == b), "{needs} of the same \"alloc-family\"");

@@ -10,8 +10,8 @@ pub(super) use strings::is_known_string;
 use super::checker::{Checked, Checker, Mark};
 use super::lookup;
 use crate::ir::{
-    Align, AttrKind, AttrKind::*, AttrList, AttrPlace, AttrPlaces, AttrSet, Attribute, CastOp, FloatClass,
-    FunctionType, MemoryEffects, MemoryLocation, ModRef, Tables, Type, ensure, invalid,
+    AttrKind, AttrKind::*, AttrList, AttrPlace, AttrPlaces, AttrSet, Attribute, CastOp, FloatClass, FunctionType,
+    MemoryEffects, MemoryLocation, ModRef, Tables, Type, ensure, invalid,
 };
 
 /// What an attribute list is on.
@@ -212,13 +212,12 @@ fn check_content(tables: &Tables, attribute: Attribute) -> Checked {
                 kind != ByVal || !tables.any_type_within(&[ty], |part| !lookup::is_storable_locally(tables, part));
             ensure!(is_local, "byval cannot put {} on the stack", tables.show_type(ty));
         }
-        Attribute::Int(kind @ (AttrKind::Align | AlignStack), bytes) => {
-            ensure!(Align::try_new(bytes).is_some(), "{kind} must be a power of two up to 4 GiB");
-        }
         Attribute::Int(NoFpClass, mask) => {
             ensure!(mask != 0 && mask <= FloatClass::ALL.bits().into(), "{mask} is not a mask for nofpclass");
         }
+        Attribute::Int(kind, number) => kind.check_number(number)?,
         Attribute::Range(start, end) => {
+            ensure!(lookup::is_integer(tables, start) && lookup::is_integer(tables, end), "range needs plain integers");
             ensure!(start != end || tables.is_zero(start), "the bounds of range can only be equal if they are 0");
         }
         Attribute::Initializes(ranges) => {

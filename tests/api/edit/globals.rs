@@ -1,7 +1,7 @@
 //! Replacing and erasing globals, and stripping debug information.
 
 use expect_test::expect;
-use irena::ir::{AttrKind, AttrPlace, GlobalData};
+use irena::ir::{AttrKind, AttrPlace, AttrSet, Attribute, GlobalData};
 use irena::{Module, Type, Value};
 
 use super::{DEBUG_INFO, checked_text, parse};
@@ -163,6 +163,8 @@ fn attributes_are_added_and_removed() {
     let (f, place) = (module.find_function("f").unwrap(), AttrPlace::Function);
     module.remove_function_attr(f, place, AttrKind::OptimizeNone);
     module.add_function_attr(f, place, AttrKind::UwTable);
+    module.add_function_attr(f, AttrPlace::Return, Attribute::Int(AttrKind::Dereferenceable, 0));
+    assert_eq!(module.function_attrs(f, AttrPlace::Return), AttrSet::EMPTY);
     let list = module.function(f).attributes;
     module.function_mut(f).attributes = module.without_string_attr(list, place, "target-cpu");
     assert!(module.has_attr(module.function_attrs(f, place), AttrKind::NoInline));
