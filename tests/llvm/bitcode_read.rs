@@ -59,12 +59,14 @@ fn every_release_of_clang_is_read() {
 /// Unlike irena, LLVM puts nodes and the addresses of other functions' blocks inside the bodies that use them.
 #[test]
 fn large_bodies_are_read_on_threads() {
-    let long = "n".repeat(20_000);
+    // Names make the bodies large. LLVM takes none of over 1,024 bytes.
+    let long = "n".repeat(1000);
+    let slots: String = (0..20).map(|n| format!("%{long}{n} = alloca i8\n")).collect();
     for distance in [0, 25] {
         let function = |n: usize| {
             let other = (n + distance) % 50;
             format!(
-                "define ptr @f{n}() {{ br label %{long}\n{long}: ret ptr blockaddress(@f{other}, %{long}), !note !{n} }}
+                "define ptr @f{n}() {{ {slots} br label %{long}\n{long}: ret ptr blockaddress(@f{other}, %{long}), !note !{n} }}
                  !{n} = !{{!{n}, !{{!\"text{n}\", i64 {n}0000000000}}, !50}}\n"
             )
         };
