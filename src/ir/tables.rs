@@ -197,6 +197,11 @@ impl Tables {
         self.strings.reserve(count, bytes);
     }
 
+    /// As [`reserve_strings`](Self::reserve_strings), for a generous guess: only room that is used costs memory.
+    pub(crate) fn reserve_strings_at_most(&mut self, count: usize, bytes: usize) {
+        self.strings.reserve_unfindable(count, bytes);
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.strings.shrink_to_fit();
         self.types.entries.shrink_to_fit();

@@ -70,6 +70,9 @@ fn all_but_bodies(file: &File, input: &[u8], name: &str) -> Result<(Module, Numb
     let (mut module, mut ids) = (Module::new(name), Numbering::default());
     ids.metadata.batch = Some(NodeBatch::default());
     ids.scratch.names.strings.start_cache(input.len());
+    // More than compilers' output needs, so that the large tables are not copied to grow.
+    module.reserve_batch(input.len() / 16, input.len() / 3);
+    module.reserve_strings_at_most(input.len() / 16, input.len());
     let functions = file.read(input, &mut module, &mut ids, |reader| reader.read_module(file, input))?;
     Ok((module, ids, functions))
 }

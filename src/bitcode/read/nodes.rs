@@ -135,12 +135,11 @@ impl MetadataIds {
             draft.read_slots(words)?;
         }
         let distinct = draft.finish();
-        let fields = draft.fields;
-        let fields = &fields[..kind.fields().len()];
+        let fields = &draft.fields[..kind.fields().len()];
         if kind.is_variadic() {
-            return self.read_variadic(kind, distinct, fields, words, tables);
+            return draft.ids.read_variadic(kind, distinct, fields, words, draft.tables);
         }
-        self.define_node(tables, kind, distinct, fields)
+        draft.ids.define_node(draft.tables, kind, distinct, fields)
     }
 }
 

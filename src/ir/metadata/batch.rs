@@ -29,12 +29,13 @@ impl Tables {
         distinct: bool,
         fields: &[Ref],
     ) -> Node {
+        let holds = |itself| fields.iter().fold(false, |any, &field| any | (field == itself));
+        let distinct = distinct || reserved.is_some_and(holds);
         let (fields, nodes) = (stored_fields(kind, fields), &mut self.metadata.nodes);
-        let distinct = distinct || reserved.is_some_and(|itself| fields.contains(&itself));
         let head = Head { kind, identity: if distinct { Identity::Distinct } else { Identity::Uniqued } };
         let raw = match reserved {
             Some(raw) => {
-                nodes.replace(raw.payload(), head, fields);
+                nodes.fill(raw.payload(), head, fields);
                 raw
             }
             None => Ref::new(RefKind::Node, nodes.add(head, fields)),
@@ -121,6 +122,14 @@ struct Location {
     number: u32,
 }
 
+/// Field by field: they have just been written so, and a wider load would stall.
+#[inline(always)]
+fn location_hash(fields: &[Ref; NodeKind::Location.fields().len()]) -> u32 {
+    const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+    let term = |(field, power): (&Ref, u32)| u64::from(field.bits()).wrapping_mul(FACTOR.wrapping_pow(power));
+    (fields.iter().zip(1..).map(term).fold(0, u64::wrapping_add) >> 32) as u32
+}
+
 /// The table wants good bits at both ends.
 #[inline(always)]
 fn widened(hash: u32) -> u64 {
@@ -139,7 +148,7 @@ impl NodeBatch {
         self.first_local = tables.node_bound() as u32;
     }
 
-    /// As [`Tables::store_in_batch`].
+    /// As [`Tables::store_in_batch`]. A location must come with all of its fields.
     #[inline(always)]
     pub(crate) fn store(
         &mut self,
@@ -152,16 +161,17 @@ impl NodeBatch {
         if kind != NodeKind::Location || distinct {
             return tables.store_in_batch(reserved, kind, distinct, fields);
         }
-        let fields = stored_fields(kind, fields);
-        let hash = hash_run((&(), fields)) as u32;
+        let fields = fields.try_into().expect("a location has all of its fields");
+        let hash = location_hash(fields);
+        let is_local = |any, field: &Ref| any | (field.is(RefKind::Node) & (field.payload() >= self.first_local));
+        let (is_local, fields) = (fields.iter().fold(false, is_local), stored_fields(kind, fields));
         let is_same =
             |known: &Location| known.hash == hash && tables.metadata.nodes.get(known.number).1.iter().eq(fields);
         let entry = self.locations.entry(widened(hash), is_same, |known| widened(known.hash));
-        let is_local = |field: &Ref| field.is(RefKind::Node) & (field.payload() >= self.first_local);
         let known = match &entry {
             _ if reserved.is_some() => None,
             Entry::Occupied(known) => Some(known.get()),
-            Entry::Vacant(_) if fields.iter().any(is_local) => None,
+            Entry::Vacant(_) if is_local => None,
             Entry::Vacant(_) => self.shared_locations.as_ref().and_then(|shared| shared.find(widened(hash), is_same)),
         };
         if let Some(known) = known {

@@ -259,6 +259,13 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
         };
     }
 
+    /// As [`replace`](Self::replace), for an entry that has no items to reuse.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, number: u32, head: H, items: &[T]) {
+        let at = self.position(number);
+        self.entries[at] = self.store(head, items);
+    }
+
     /// The content of an entry that is not findable, to change in place.
     pub(crate) fn get_mut(&mut self, number: u32) -> (&mut H, &mut [T]) {
         let at = self.position(number);

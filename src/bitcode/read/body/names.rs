@@ -63,17 +63,21 @@ impl Strings {
         self.function = self.function.wrapping_add(1);
     }
 
-    /// Where the search for a name begins. Looking there now brings the place into the processor's cache.
+    /// Where the search for a name begins.
     #[inline(always)]
-    fn prepare(&self, text: &ShortText) -> usize {
-        let place = Hasher::default().hash_one(text) as usize & self.recent.len().wrapping_sub(1);
-        std::hint::black_box(self.recent.get(place).map_or(0, |recent| recent.id));
-        place
+    fn place_of(&self, text: &ShortText) -> usize {
+        Hasher::default().hash_one(text) as usize & self.recent.len().wrapping_sub(1)
+    }
+
+    /// Brings these places into the processor's cache. In so short a loop, many are fetched at once.
+    #[inline(always)]
+    fn fetch(&self, places: impl Iterator<Item = usize>) {
+        std::hint::black_box(places.filter_map(|place| self.recent.get(place)).fold(0, |all, recent| all | recent.id));
     }
 
     /// As [`interned`](Self::interned), by way of the cache.
     #[inline(always)]
-    fn cached(&mut self, text: &ShortText, place: usize, tables: &mut Tables) -> Result<(Str, bool), Error> {
+    fn cached(&mut self, text: &ShortText, place: usize, tables: &mut Tables) -> (u32, bool) {
         for step in 0..Self::PLACES_SEARCHED {
             let Some(recent) = self.recent.get_mut(place ^ step) else { break };
             let is_current = recent.function == self.function;
@@ -81,21 +85,21 @@ impl Strings {
                 if is_current {
                     continue;
                 }
-                (recent.text, recent.id) = (*text, tables.add_loose_name(valid_name(text.bytes())?).id);
+                (recent.text, recent.id) = (*text, tables.add_loose_name(text.bytes(&mut [0; _])).id);
             }
             recent.function = self.function;
-            return Ok((Str::new(recent.id, tables.tag), is_current));
+            return (recent.id, is_current);
         }
-        self.interned(text.bytes(), tables)
+        self.interned(text.bytes(&mut [0; _]), tables)
     }
 
-    /// The name's string, and whether the function has had the name already.
+    /// The name's `Str::id`, and whether the function has had the name already.
     #[inline(never)]
-    fn interned(&mut self, text: &[u8], tables: &mut Tables) -> Result<(Str, bool), Error> {
-        let name = tables.intern(valid_name(text)?);
+    fn interned(&mut self, text: &[u8], tables: &mut Tables) -> (u32, bool) {
+        let name = tables.intern(text);
         let is_current = self.last_use.get(name.id as usize) == self.function;
         self.last_use.set(name.id as usize, self.function);
-        Ok((name, is_current))
+        (name.id, is_current)
     }
 }
 
@@ -115,20 +119,26 @@ impl Reader<'_> {
             };
             ensure!(value.is_local(), "value {id} cannot be named by a function");
             let place = match &text {
-                Text::Short(text) => strings.prepare(text),
+                Text::Short(text) => strings.place_of(text),
                 Text::Other => other_texts.len(),
             };
             named.push(Named { value, text, place });
         }
 
-        // In a loop of its own, no search waits for memory.
+        strings.fetch(named.iter().map(|named| named.place));
         let (mut may_clash, mut start) = (scratch.expansion.has_given_names() || body.view().has_names(), 0);
         body.reserve_names();
         for &Named { value, ref text, place } in named.iter() {
-            let (name, is_repeated) = match text {
+            let (id, is_repeated) = match text {
                 Text::Short(text) => strings.cached(text, place, &mut body),
-                Text::Other => strings.interned(&other_texts[std::mem::replace(&mut start, place)..place], &mut body),
-            }?;
+                Text::Other => {
+                    let text = valid_name(&other_texts[std::mem::replace(&mut start, place)..place])?;
+                    // Written in an unusual way, it could equal one in the cache.
+                    may_clash |= ShortText::could_hold(text);
+                    strings.interned(text, &mut body)
+                }
+            };
+            let name = Str::new(id, body.tag);
             may_clash |= is_repeated;
             if may_clash {
                 let text = body.bytes(name).to_vec();

@@ -1,9 +1,11 @@
-//! Abbreviations: the shapes of records, compiled so that most operands take a mask and an addition.
+//! Abbreviations: the shapes of records, compiled so that most operands take no branch.
 
 use std::ops::Range;
 
 use super::bits::{Bits, Overlong};
-use super::text::{ShortText, Text};
+use super::pair::{Lane, Pair};
+use super::record::Record;
+use super::text::{ShortText, Text, decode_char6, widen};
 use crate::bitcode::codes::{CHAR6, encoding};
 use crate::ir::{Error, ensure, invalid, limits};
 
@@ -41,8 +43,8 @@ impl Scalar {
         Self { base: 0, mask: ((1_u64 << width) - 1) as u32, width, form }
     }
 
-    #[inline(always)]
-    pub fn read(&self, bits: &mut Bits<'_>) -> Result<u64, Overlong> {
+    #[inline]
+    fn read(&self, bits: &mut Bits<'_>) -> Result<u64, Overlong> {
         if self.form == Form::Fixed {
             let number = self.base + u64::from(bits.peek() as u32 & self.mask);
             bits.position += u64::from(self.width);
@@ -53,6 +55,14 @@ impl Scalar {
             bits.short_vbr(self.width)
         } else {
             Ok(CHAR6[bits.fixed(6) as usize].into())
+        }
+    }
+
+    fn lane(&self) -> Lane {
+        match self.form {
+            Form::Fixed => Lane::fixed(self.width, self.base),
+            Form::Vbr | Form::Vbr6 => Lane::variable(self.width),
+            Form::Char6 => Lane::NEVER,
         }
     }
 
@@ -82,60 +92,113 @@ impl Scalar {
 
     /// Reads an array of one or more characters. It may look beyond them, so that short names take no branch.
     #[inline(always)]
-    pub fn read_text(&self, mut bits: Bits<'_>, len: usize, buffer: &mut Vec<u8>) -> Text {
-        if len <= ShortText::MOST {
-            let (first, second) = (self.eight_characters(&mut bits), self.eight_characters(&mut bits));
-            let third = if len > 16 { self.eight_characters(&mut bits) } else { 0 };
-            return Text::Short(ShortText::from_words([first, second, third], len));
+    pub fn read_text(&self, bits: Bits<'_>, len: usize, buffer: &mut Vec<u8>) -> Text {
+        if self.form == Form::Char6 && len <= ShortText::MOST {
+            return Text::Short(ShortText::read(bits, len));
         }
-        let end = buffer.len() + len;
-        while buffer.len() < end {
-            buffer.extend_from_slice(&self.eight_characters(&mut bits).to_le_bytes());
-        }
-        buffer.truncate(end);
+        self.append_text(bits, len, buffer);
         Text::Other
     }
 
-    #[inline(always)]
-    fn eight_characters(&self, bits: &mut Bits<'_>) -> u64 {
-        if self.form == Form::Char6 {
-            decode_char6(widen::<6>(bits))
-        } else if self.width == 7 {
-            widen::<7>(bits)
-        } else {
-            bits.fixed(32) | bits.fixed(32) << 32
+    #[inline(never)]
+    fn append_text(&self, mut bits: Bits<'_>, len: usize, buffer: &mut Vec<u8>) {
+        let end = buffer.len() + len;
+        while buffer.len() < end {
+            let eight = match (self.form, self.width) {
+                (Form::Char6, _) => decode_char6(bits.peek()),
+                (_, 7) => widen::<7>(bits.peek()),
+                _ => bits.peek() & 0xffff_ffff | Bits { position: bits.position + 32, ..bits }.peek() << 32,
+            };
+            bits.position += u64::from(8 * self.width);
+            buffer.extend_from_slice(&eight.to_le_bytes());
         }
+        buffer.truncate(end);
     }
 }
 
-/// Reads eight numbers of up to seven bits, each into a byte.
-#[inline(always)]
-fn widen<const WIDTH: u32>(bits: &mut Bits<'_>) -> u64 {
-    let split =
-        |word: u64, width, lane| word & spread(width, lane) | (word >> width & spread(width, lane)) << (lane / 2);
-    let word = bits.peek();
-    bits.position += u64::from(8 * WIDTH);
-    split(split(split(word, 4 * WIDTH, 64), 2 * WIDTH, 32), WIDTH, 16)
+/// How many scalars can be read in pairs.
+const PAIRED: usize = 8;
+
+/// The shape of a record: its code, scalars, and a tail. If there is one, the last scalar is its length.
+#[derive(Clone)]
+pub struct Abbreviation {
+    code: Scalar,
+    pub tail: Tail,
+    /// Where the [`Abbreviations`] have the scalars.
+    scalars: Range<usize>,
+    /// The scalars again, and then zeros.
+    pairs: [Pair; PAIRED / 2],
+    /// Whether the later half of the pairs is more than zeros.
+    is_long: bool,
 }
 
-/// [`CHAR6`] of each byte: each run of that table lies at its own distance from its characters.
-#[inline(always)]
-fn decode_char6(codes: u64) -> u64 {
-    const ONES: u64 = spread(1, 8);
-    let from = |first: u64| (codes + (0x80 - first) * ONES) >> 7 & ONES;
-    codes + u64::from(b'a') * ONES + from(63) * 48 - from(26) * 58 - from(52) * 43 - from(62) * 12
+impl Abbreviation {
+    fn new(code: Scalar, all: &[Scalar], first: usize, tail: Tail) -> Self {
+        let scalars = &all[first..];
+        let lane = |place| scalars.get(place).map_or(Lane::ZERO, Scalar::lane);
+        let mut pairs = std::array::from_fn(|pair| Pair([lane(2 * pair), lane(2 * pair + 1)]));
+        if scalars.len() > PAIRED {
+            pairs[0] = Pair([Lane::NEVER; 2]);
+        }
+        let is_long = scalars.iter().skip(PAIRED / 2).any(|scalar| scalar.width != 0 || scalar.base != 0);
+        Self { code, tail, scalars: first..all.len(), pairs, is_long }
+    }
+
+    #[inline(always)]
+    pub fn read_code(&self, bits: &mut Bits<'_>) -> Result<u64, Overlong> {
+        if self.code.width == 0 {
+            return Ok(self.code.base);
+        }
+        // On a copy, so that the original can stay in registers.
+        let mut ahead = *bits;
+        let code = self.code.read(&mut ahead);
+        bits.position = ahead.position;
+        code
+    }
+
+    /// The scalars, if there are just two and they are short.
+    #[inline(always)]
+    pub fn read_only_pair(&self, bits: &mut Bits<'_>) -> Option<[u64; 2]> {
+        let mut numbers = [0; 2];
+        (self.scalars.len() == 2 && self.pairs[0].read(bits, &mut numbers)).then_some(numbers)
+    }
+
+    /// Makes the scalars the record's operands. `owner` must have this abbreviation.
+    #[inline(always)]
+    pub fn read_scalars(
+        &self,
+        owner: &Abbreviations,
+        bits: &mut Bits<'_>,
+        record: &mut Record,
+    ) -> Result<(), Overlong> {
+        let start = *bits;
+        let [a, b, c, d] = record.places(0, PAIRED).as_chunks_mut().0 else { unreachable!("there are four pairs") };
+        let mut fit = self.pairs[0].read(bits, a) & self.pairs[1].read(bits, b);
+        (*c, *d) = ([0; 2], [0; 2]);
+        if self.is_long {
+            fit &= self.pairs[2].read(bits, c) & self.pairs[3].read(bits, d);
+        }
+        let numbers = record.places(0, self.scalars.end - self.scalars.start);
+        if !fit {
+            bits.position = read_one_by_one(&owner.scalars[self.scalars.clone()], start, numbers)?;
+        }
+        Ok(())
+    }
 }
 
-/// A mask of the low `width` bits of each lane of a word.
-#[inline(always)]
-const fn spread(width: u32, lane: u32) -> u64 {
-    ((1 << width) - 1) * (u64::MAX / (u64::MAX >> (64 - lane)))
+/// Returns the position behind them.
+#[inline(never)]
+fn read_one_by_one(scalars: &[Scalar], mut bits: Bits<'_>, numbers: &mut [u64]) -> Result<u64, Overlong> {
+    for (number, scalar) in numbers.iter_mut().zip(scalars) {
+        *number = scalar.read(&mut bits)?;
+    }
+    Ok(bits.position)
 }
 
 /// Abbreviations in the order of their definition.
 #[derive(Clone, Default)]
 pub struct Abbreviations {
-    shapes: Vec<(Range<usize>, Tail)>,
+    shapes: Vec<Abbreviation>,
     scalars: Vec<Scalar>,
 }
 
@@ -151,27 +214,27 @@ impl Abbreviations {
         self.shapes.len()
     }
 
-    /// The scalars, of which the first is the record's code, and what follows them.
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Option<(&[Scalar], &Tail)> {
-        self.shapes.get(index).map(|(scalars, tail)| (&self.scalars[scalars.clone()], tail))
+    pub fn get(&self, index: usize) -> Option<(&Abbreviation, &Self)> {
+        Some((self.shapes.get(index)?, self))
     }
 
     pub fn truncate(&mut self, len: usize) {
-        if let Some((scalars, _)) = self.shapes.get(len) {
-            self.scalars.truncate(scalars.start);
+        if let Some(first_gone) = self.shapes.get(len) {
+            self.scalars.truncate(first_gone.scalars.start);
             self.shapes.truncate(len);
         }
     }
 
     /// Reads a definition that must end before `end`.
     pub fn define(&mut self, bits: &mut Bits<'_>, end: u64) -> Result<(), Error> {
-        let (start, mut tail) = (self.scalars.len(), Tail::None);
+        let (start, mut code, mut tail) = (self.scalars.len(), None, Tail::None);
         let (count, most) = (bits.vbr(5)?, limits::ABBREVIATED_OPERANDS);
         ensure!(count <= most as u64, "an abbreviation has more than {most} operands");
         for remaining in (0..count).rev() {
             ensure!(bits.position < end, "an abbreviation runs past the end of its block");
             match (read_operand(bits)?, remaining) {
+                (Operand::Scalar(scalar), _) if code.is_none() => code = Some(scalar),
                 (Operand::Scalar(scalar), _) => self.scalars.push(scalar),
                 (Operand::Blob, 0) => tail = Tail::Blob,
                 (Operand::Array, 1) => match read_operand(bits)? {
@@ -184,8 +247,9 @@ impl Abbreviations {
                 _ => return Err(invalid!("an array or blob must come last in an abbreviation")),
             }
         }
-        ensure!(self.scalars.len() > start, "an abbreviation must begin with the record's code");
-        self.shapes.push((start..self.scalars.len(), tail));
+        let code = code.ok_or_else(|| invalid!("an abbreviation must begin with the record's code"))?;
+        self.scalars.extend((!matches!(tail, Tail::None)).then_some(Scalar::VBR6));
+        self.shapes.push(Abbreviation::new(code, &self.scalars, start, tail));
         Ok(())
     }
 }
@@ -217,6 +281,32 @@ mod tests {
     use super::*;
 
     #[test]
+    fn scalars_read_in_pairs_are_those_read_one_by_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let bytes: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(3000).collect();
+        for position in 0..20_000 {
+            let (count, widest) = (random.usize(..=10), [8, 32][random.usize(..2)]);
+            let scalar = || match random.u8(..16) {
+                0 => Scalar::new(Form::Char6, 6),
+                1..=4 => Scalar { base: random.u64(..) >> random.u32(20..64) >> 20, ..Scalar::new(Form::Fixed, 0) },
+                5..=9 => Scalar::new(Form::Fixed, random.u32(0..=widest)),
+                _ => Scalar::new(Form::Vbr, random.u32(1..=widest)),
+            };
+            let owner =
+                Abbreviations { scalars: std::iter::repeat_with(scalar).take(count).collect(), shapes: Vec::new() };
+            let (mut bits, mut record, mut numbers) =
+                (Bits { bytes: &bytes, position }, Record::default(), vec![0; count]);
+            let expected = read_one_by_one(&owner.scalars, bits, &mut numbers).ok().map(|end| (&numbers[..], end));
+            let found = Abbreviation::new(Scalar::VBR6, &owner.scalars, 0, Tail::None).read_scalars(
+                &owner,
+                &mut bits,
+                &mut record,
+            );
+            assert_eq!(found.ok().map(|()| (record.words().0, bits.position)), expected);
+        }
+    }
+
+    #[test]
     fn characters_read_eight_at_a_time_are_those_read_one_by_one() {
         let mut random = fastrand::Rng::with_seed(1);
         let bytes: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(2000).collect();
@@ -227,8 +317,10 @@ mod tests {
                 assert!(scalar.read_all(bits, &mut numbers).is_ok());
                 let expected: Vec<u8> = numbers.iter().map(|&number| number as u8).collect();
                 match scalar.read_text(bits, len, &mut buffer) {
-                    Text::Short(text) => assert!(text.bytes() == expected && ShortText::new(&expected) == Some(text)),
-                    Text::Other => assert!(buffer == expected && ShortText::new(&expected).is_none()),
+                    Text::Short(text) => {
+                        assert!(text.bytes(&mut [0; _]) == expected && ShortText::could_hold(&expected))
+                    }
+                    Text::Other => assert!(buffer == expected),
                 }
             }
         }

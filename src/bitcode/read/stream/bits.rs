@@ -89,6 +89,13 @@ impl Bits<'_> {
         #[inline(never)]
         fn read(bytes: &[u8], position: u64, width: u32) -> Result<(u64, u64), Overlong> {
             let mut bits = Bits { bytes, position };
+            // Negative numbers and hashes are common enough to take two looks instead of thirteen.
+            let (low, high) = (bits.peek(), Bits { bytes, position: position + 48 }.peek());
+            let ends = !high & VBR6_MORE & ((1 << 30) - 1);
+            if width == 6 && !low & VBR6_MORE == 0 && ends != 0 {
+                let number = join_vbr6(low) | join_vbr6(high & (ends ^ (ends - 1))) << 40;
+                return Ok((number, position + 48 + u64::from(ends.trailing_zeros() + 1)));
+            }
             Ok((bits.vbr(width)?, bits.position))
         }
         let (number, position) = read(self.bytes, self.position, width)?;

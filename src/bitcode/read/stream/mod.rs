@@ -4,12 +4,13 @@
 
 mod abbreviation;
 mod bits;
+mod pair;
 mod record;
 mod text;
 
 use std::sync::Arc;
 
-use abbreviation::{Abbreviations, Scalar, Tail};
+use abbreviation::{Abbreviation, Abbreviations, Scalar, Tail};
 pub use bits::Bits;
 use bits::Overlong;
 pub use record::{Record, Words};
@@ -175,10 +176,10 @@ impl<'a> Stream<'a> {
     pub fn next_name(&mut self, record: &mut Record, buffer: &mut Vec<u8>) -> Result<Option<(u32, u64, Text)>, Error> {
         let (mut bits, extent) = (self.bits, self.scope.extent);
         let id = bits.fixed(extent.entry_width) as u32;
-        if let Some(([code, number], Tail::Array(element))) = self.abbreviation(id)
+        if let Some((shape @ Abbreviation { tail: Tail::Array(element), .. }, _)) = self.abbreviation(id)
             && element.is_character()
-            && let (Ok(code @ ..0x100), Ok(number), Ok(len)) =
-                (code.read(&mut bits), number.read(&mut bits), bits.vbr6())
+            && let Ok(code @ ..0x100) = shape.read_code(&mut bits)
+            && let Some([number, len]) = shape.read_only_pair(&mut bits)
             && let Ok(len @ 1..) = self.believable(len, &bits, element.width)
         {
             let text = element.read_text(bits, len, buffer);
@@ -188,12 +189,9 @@ impl<'a> Stream<'a> {
         }
         let Some(code) = self.next_record(record)? else { return Ok(None) };
         let mut words = record.words();
-        let (number, text) = (words.next()?, words.text()?);
-        let short = ShortText::new(&text);
-        if short.is_none() {
-            buffer.extend(text);
-        }
-        Ok(Some((code, number, short.map_or(Text::Other, Text::Short))))
+        let number = words.next()?;
+        buffer.extend(words.text()?);
+        Ok(Some((code, number, Text::Other)))
     }
 
     /// Reads a block of records, and hands each to `read`, which must take all of its operands.
@@ -220,7 +218,7 @@ impl<'a> Stream<'a> {
     }
 
     #[inline(always)]
-    fn abbreviation(&self, id: u32) -> Option<(&[Scalar], &Tail)> {
+    fn abbreviation(&self, id: u32) -> Option<(&Abbreviation, &Abbreviations)> {
         let index = id.checked_sub(entry::FIRST_ABBREVIATION)? as usize;
         let inherited = &self.info.0[(self.scope.extent.id as usize).min(KNOWN_BLOCKS)];
         inherited.get(index).or_else(|| self.own.get(index - inherited.len() + self.scope.first_own))
@@ -228,21 +226,19 @@ impl<'a> Stream<'a> {
 
     #[inline(always)]
     fn abbreviated(&self, bits: &mut Bits<'a>, id: u32, record: &mut Record) -> Result<u64, Error> {
-        let Some(([code, scalars @ ..], tail)) = self.abbreviation(id) else {
+        let Some((shape, owner)) = self.abbreviation(id) else {
             return Err(invalid!("abbreviation {id} is not defined"));
         };
-        let code = code.read(bits)?;
-        for (place, scalar) in record.places(0, scalars.len()).iter_mut().zip(scalars) {
-            *place = scalar.read(bits)?;
-        }
-        match tail {
+        let code = shape.read_code(bits)?;
+        shape.read_scalars(owner, bits, record)?;
+        match &shape.tail {
             Tail::None => {}
             Tail::Array(element) => {
-                let count = self.believable(bits.vbr6()?, bits, element.width)?;
-                bits.position = element.read_all(*bits, record.places(scalars.len(), count))?;
+                let count = self.believable(record.pop(), bits, element.width)?;
+                bits.position = element.read_all(*bits, record.places(record.words().len(), count))?;
             }
             Tail::Blob => {
-                let len = bits.vbr6()?;
+                let len = record.pop();
                 bits.align();
                 let len = self.believable(len, bits, 8)?;
                 let start = (bits.position / 8) as usize;

@@ -25,6 +25,13 @@ impl Record {
         &mut self.words[start..self.len]
     }
 
+    /// Takes the last word away.
+    #[inline(always)]
+    pub(super) fn pop(&mut self) -> u64 {
+        self.len -= 1;
+        self.words[self.len]
+    }
+
     #[cold]
     fn grow(&mut self) {
         self.words.resize(self.len.max(128), 0);

@@ -2,7 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
-/// The characters of a name. A text that can be short always is.
+use super::bits::Bits;
+
+/// The characters of a name.
 #[derive(Clone)]
 pub enum Text {
     Short(ShortText),
@@ -10,61 +12,81 @@ pub enum Text {
     Other,
 }
 
-/// 1 to 23 characters, zeros, and the length in the last byte. It is hashed and compared without a branch.
+/// 1 to 24 characters of six bits as the file has them, eight to a word, and the length in the last byte.
+///
+/// It is read, hashed and compared without a branch. Most names have come before, and so need no decoding.
 #[derive(Clone, Copy, Default, Eq)]
-#[repr(align(8))]
-pub struct ShortText([[u8; 8]; 3]);
+pub struct ShortText([u64; 3]);
 
 impl ShortText {
-    pub const MOST: usize = 23;
+    pub const MOST: usize = 24;
 
     /// By length: the bits that the characters take.
     const MASKS: [[u64; 3]; Self::MOST + 1] = {
         let (mut masks, mut len) = ([[0; 3]; _], 1);
         while len <= Self::MOST {
             masks[len] = masks[len - 1];
-            masks[len][(len - 1) / 8] |= 0xff << ((len - 1) % 8 * 8);
+            masks[len][(len - 1) / 8] |= 0x3f << ((len - 1) % 8 * 6);
             len += 1;
         }
         masks
     };
 
-    /// The first `len` bytes of the words.
     #[inline(always)]
-    pub(super) fn from_words([first, second, third]: [u64; 3], len: usize) -> Self {
-        let mask = &Self::MASKS[len];
-        Self([first & mask[0], second & mask[1], third & mask[2] | (len as u64) << 56].map(u64::to_le_bytes))
+    pub(super) fn read(bits: Bits<'_>, len: usize) -> Self {
+        let word = |at: usize| Bits { position: bits.position + 48 * at as u64, ..bits }.peek() & Self::MASKS[len][at];
+        Self([word(0), word(1), word(2) | (len as u64) << 56])
     }
 
-    pub(super) fn new(text: &[u8]) -> Option<Self> {
-        let mut groups = [[0; 8]; 3];
-        groups.as_flattened_mut()[..Self::MOST].get_mut(..text.len())?.copy_from_slice(text);
-        (!text.is_empty()).then(|| Self::from_words(groups.map(u64::from_le_bytes), text.len()))
-    }
-
-    #[inline(always)]
-    pub fn bytes(&self) -> &[u8] {
-        &self.0.as_flattened()[..self.0[2][7].into()]
+    /// Whether this text is short wherever it is written in the usual way.
+    pub fn could_hold(text: &[u8]) -> bool {
+        text.len() <= Self::MOST
+            && text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_')
     }
 
     #[inline(always)]
-    fn words(&self) -> [u64; 3] {
-        self.0.map(u64::from_le_bytes)
+    pub fn bytes<'b>(&self, buffer: &'b mut [u8; Self::MOST]) -> &'b [u8] {
+        for (eight, word) in buffer.as_chunks_mut().0.iter_mut().zip(self.0) {
+            *eight = decode_char6(word).to_le_bytes();
+        }
+        &buffer[..(self.0[2] >> 56) as usize]
     }
 }
 
 impl PartialEq for ShortText {
     #[inline(always)]
-    fn eq(&self, other: &Self) -> bool {
-        let (own, other) = (self.words(), other.words());
-        (own[0] ^ other[0]) | (own[1] ^ other[1]) | (own[2] ^ other[2]) == 0
+    fn eq(&self, Self(other): &Self) -> bool {
+        (self.0[0] ^ other[0]) | (self.0[1] ^ other[1]) | (self.0[2] ^ other[2]) == 0
     }
 }
 
 impl Hash for ShortText {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let [first, second, third] = self.words();
-        state.write_u128(u128::from(first) | u128::from(second ^ third) << 64);
+        let [first, second, third] = self.0;
+        state.write_u128(u128::from(first) | u128::from(second ^ third.rotate_left(32)) << 64);
     }
+}
+
+/// The first eight numbers of up to seven bits, each in a byte.
+#[inline(always)]
+pub(super) fn widen<const WIDTH: u32>(word: u64) -> u64 {
+    let split =
+        |word: u64, width, lane| word & spread(width, lane) | (word >> width & spread(width, lane)) << (lane / 2);
+    split(split(split(word, 4 * WIDTH, 64), 2 * WIDTH, 32), WIDTH, 16)
+}
+
+/// The first eight characters of six bits. Each run of `CHAR6` lies at its own distance from its characters.
+#[inline(always)]
+pub(super) fn decode_char6(word: u64) -> u64 {
+    const ONES: u64 = spread(1, 8);
+    let codes = widen::<6>(word);
+    let from = |first: u64| (codes + (0x80 - first) * ONES) >> 7 & ONES;
+    codes + u64::from(b'a') * ONES + from(63) * 48 - from(26) * 58 - from(52) * 43 - from(62) * 12
+}
+
+/// A mask of the low `width` bits of each lane of a word.
+#[inline(always)]
+const fn spread(width: u32, lane: u32) -> u64 {
+    ((1 << width) - 1) * (u64::MAX / (u64::MAX >> (64 - lane)))
 }
