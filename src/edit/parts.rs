@@ -14,7 +14,7 @@ use crate::{Function, Global, Module, Value};
 
 /// How many parts to read this much input in. A part must be worth its clone of what `shared` bytes made.
 pub(crate) fn count_for(bytes: usize, bytes_per_inst: usize, shared: usize) -> usize {
-    threads::count_for(bytes / bytes_per_inst).min(1 + 2 * bytes / shared.max(1))
+    threads::count_for(bytes / bytes_per_inst).min(1 + bytes / shared.max(1))
 }
 
 /// A clone that a part has been read into. It has added no identified struct and no comdat.
@@ -29,12 +29,14 @@ pub(crate) struct Part {
     pub defined: Vec<Global>,
 }
 
+type Bodies = Vec<(Function, Box<Body>)>;
+
 /// Merges parts, which must come in the order of the input.
 pub(crate) struct Assembly {
     /// The tables when the clones were taken.
     shared: Additions,
     /// The bodies of each part, which still refer to its tables.
-    waiting: Vec<(Renumbering, Vec<(Function, Box<Body>)>)>,
+    waiting: Vec<(Renumbering, Bodies)>,
 }
 
 impl Assembly {

@@ -28,7 +28,7 @@ impl Parser<'_> {
     }
 
     /// Reads a constant of this type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn constant(&mut self, ty: Type) -> Parsed<Value> {
         if ty.is_int()
             && let Some(number) = self.scan.eat_small_signed()

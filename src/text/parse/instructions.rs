@@ -174,14 +174,6 @@ impl Parser<'_> {
         found
     }
 
-    /// Reads a value of this type as the next operand.
-    #[inline(always)]
-    pub(super) fn operand(&mut self, ty: Type) -> Parsed {
-        let value = self.value(ty)?;
-        self.draft.push(value, ty);
-        Ok(())
-    }
-
     /// Reads a type and a value as the next operand.
     #[inline(never)]
     pub(super) fn typed_operand(&mut self) -> Parsed<Type> {

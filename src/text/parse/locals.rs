@@ -171,6 +171,28 @@ impl Parser<'_> {
         self.local_named(name, ty, at)
     }
 
+    /// Reads a value of this type as the next operand.
+    #[inline(always)]
+    pub(super) fn operand(&mut self, ty: Type) -> Parsed {
+        if self.scan.peek() == b'%' { self.local_operand(ty) } else { self.constant_operand(ty) }
+    }
+
+    /// The value goes straight into the draft, as a result would go through memory.
+    #[inline(never)]
+    fn local_operand(&mut self, ty: Type) -> Parsed {
+        let (at, name) = (self.scan.at(), self.name()?);
+        let value = self.local_named(name, ty, at)?;
+        self.draft.push(value, ty);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn constant_operand(&mut self, ty: Type) -> Parsed {
+        let value = self.constant(ty)?;
+        self.draft.push(value, ty);
+        Ok(())
+    }
+
     #[inline(always)]
     fn local_named(&mut self, name: Name, ty: Type, at: usize) -> Parsed<Value> {
         let key = Key::of(name);

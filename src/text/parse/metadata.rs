@@ -46,8 +46,11 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn numbered_node(&mut self, number: u32, at: usize) -> Node {
-        self.find_node(number).unwrap_or_else(|| self.await_node(number, at))
+    pub(super) fn numbered_node(&mut self, number: u32, at: usize) -> Node {
+        match self.find_node(number) {
+            Some(node) => node,
+            None => self.await_node(number, at),
+        }
     }
 
     #[inline(never)]
@@ -60,9 +63,12 @@ impl Parser<'_> {
     }
 
     /// Reads a node, by its number or written in place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn node(&mut self) -> Parsed<Node> {
-        self.eat_numbered_node().map_or_else(|| self.inline_node(), Ok)
+        match self.eat_numbered_node() {
+            Some(node) => Ok(node),
+            None => self.inline_node(),
+        }
     }
 
     #[inline(never)]
@@ -303,11 +309,24 @@ impl Parser<'_> {
         };
         self.scan.expect(b'=')?;
         let distinct = self.scan.eat_word("distinct");
+        if let Some(fields) = self.eat_usual_location() {
+            return self.define_node(number, at, |parser, reserved| {
+                parser.module.store_in_batch(reserved, NodeKind::Location, distinct, &fields)
+            });
+        }
         self.nodes.fields.clear();
         let kind = self.node_content(distinct)?;
+        self.define_node(number, at, |parser, reserved| {
+            parser.module.store_in_batch(reserved, kind, distinct, &parser.nodes.fields)
+        })
+    }
+
+    /// Gives a number the node that `store` makes, in the place that earlier mentions got.
+    #[inline(always)]
+    fn define_node(&mut self, number: u32, at: usize, store: impl FnOnce(&mut Self, Option<Ref>) -> Node) -> Parsed {
         let reserved = self.find_node(number);
         require!(reserved.is_none_or(|node| self.module.node(node).is_reserved()), at, "!{number} is defined twice");
-        let node = self.module.store_in_batch(reserved.map(|node| node.raw), kind, distinct, &self.nodes.fields);
+        let node = store(self, reserved.map(|node| node.raw));
         match reserved {
             Some(_) => self.nodes.awaited -= 1,
             None => self.nodes.by_number.set(number, node.raw),

@@ -14,6 +14,7 @@ mod globals;
 mod instructions;
 mod literals;
 mod locals;
+mod location;
 mod memo;
 mod memory;
 mod metadata;

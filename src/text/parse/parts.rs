@@ -18,6 +18,9 @@ use crate::ir::{Global, Value, threads};
 /// About what an instruction takes, with its share of the metadata.
 const BYTES_PER_INST: usize = 64;
 
+/// This many bytes of nodes take about as long as one of a function.
+const NODE_BYTES_PER_BYTE: usize = 2;
+
 /// What one thread reads.
 struct Run {
     nodes: Range<usize>,
@@ -62,10 +65,10 @@ impl<'s> Parser<'s> {
         assembly.finish(&mut self.module);
 
         self.is_out_of_order = first_node < end;
-        self.scan = Scanner::on_token(self.source, reached);
+        self.go_to(reached);
         self.entities(first_node)?;
         require!(self.scan.at() == first_node, first_node, "the nodes do not begin where they seemed to");
-        self.scan = Scanner::on_token(self.source, end);
+        self.go_to(end);
         Ok(())
     }
 
@@ -73,6 +76,10 @@ impl<'s> Parser<'s> {
     pub(super) fn expect_order(&self, at: usize) -> Parsed {
         require!(!self.is_out_of_order, at, "this must be read in order");
         Ok(())
+    }
+
+    fn go_to(&mut self, token: usize) {
+        (self.scan, self.next_check) = (Scanner::on_token(self.source, token), token);
     }
 
     /// A parser with a clone of the module, and no numbered nodes yet.
@@ -87,11 +94,11 @@ impl<'s> Parser<'s> {
     /// Returns how far it got among the functions: it stops at what only the module's own parser can read.
     fn read_run(&mut self, run: &Run, shared: &Shared) -> Parsed<usize> {
         if !run.nodes.is_empty() {
-            self.scan = Scanner::on_token(self.source, run.nodes.start);
+            self.go_to(run.nodes.start);
             self.node_definitions(run.nodes.end)?;
             require!(self.scan.at() == run.nodes.end, self.scan.at(), "the nodes do not end where they seemed to");
         }
-        self.scan = Scanner::on_token(self.source, run.functions.start);
+        self.go_to(run.functions.start);
         while self.scan.at() < run.functions.end
             && (self.scan.peek() == b'@' || self.scan.sees_word("define") || self.scan.sees_word("declare"))
         {
@@ -162,13 +169,14 @@ fn start_of_nodes(source: &[u8], start: usize) -> usize {
     node
 }
 
-/// `count` runs of about equal length.
+/// `count` runs that take about equally long.
 fn runs(source: &[u8], start: usize, first_node: usize, count: usize) -> Vec<Run> {
-    let (end, share) = (source.len(), (source.len() - start) / count);
-    let cut = |run: usize| match (run * share).checked_sub(end - first_node) {
+    let (end, all_nodes) = (source.len(), (source.len() - first_node) / NODE_BYTES_PER_BYTE);
+    let share = (all_nodes + first_node - start) / count;
+    let cut = |run: usize| match (run * share).checked_sub(all_nodes) {
         _ if run == 0 => (first_node, start),
         _ if run == count => (end, first_node),
-        None => (line_with(source, "!", first_node + run * share..end), start),
+        None => (line_with(source, "!", first_node + run * share * NODE_BYTES_PER_BYTE..end), start),
         Some(beyond) => (end, line_with(source, "define ", start + beyond..first_node)),
     };
     let cuts: Vec<_> = (0..=count).map(cut).collect();

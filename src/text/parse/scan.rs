@@ -378,11 +378,19 @@ fn name_len(text: &[u8]) -> usize {
 }
 
 /// What follows the white space and comments that `text` begins with. A comment that is never closed counts as a token.
+///
+/// A line's end and indent are passed here, in a function that saves no registers.
 #[inline(never)]
-fn after_gap(mut text: &[u8]) -> &[u8] {
-    if let [b'\n', line @ ..] = text {
-        text = if let [b' ', b' ', indented @ ..] = line { indented } else { line };
+fn after_gap(text: &[u8]) -> &[u8] {
+    match text {
+        [b'\n', b' ', b' ', rest @ ..] | [b'\n', rest @ ..] if matches!(*rest, [next, ..] if !is(GAP, next)) => rest,
+        [b'\n', b' ', b' ', b' ', b' ', rest @ ..] if matches!(*rest, [b'#', ..]) => rest,
+        _ => after_any_gap(text),
     }
+}
+
+#[inline(never)]
+fn after_any_gap(mut text: &[u8]) -> &[u8] {
     while let [first, ..] = *text
         && is(GAP, first)
     {

@@ -4,9 +4,9 @@ use num_bigint::Sign;
 
 use super::error::Locate;
 use super::literals::Integer;
-use super::{Parsed, Parser, Scanner};
+use super::{Parsed, Parser};
 use crate::ir::dwarf::{self, Names};
-use crate::ir::storage::{Ref, RefKind};
+use crate::ir::storage::Ref;
 use crate::ir::{DebugFlags, Field, FieldSpec, FieldType, Metadata, NodeKind, SubprogramFlags, Type};
 
 /// The node being read.
@@ -74,10 +74,8 @@ static NOT_NULL_IF_MISSING: [u64; NodeKind::ALL.len()] = {
     masks
 };
 
-const LOCATION_FIELDS: usize = NodeKind::Location.fields().len();
-
 /// LLVM keeps a location's `atomRank` and `atomGroup` in one 64-bit word.
-const ATOM_RANK_BITS: u32 = 3;
+pub(super) const ATOM_RANK_BITS: u32 = 3;
 
 impl Draft {
     fn has(&self, field: Field) -> bool {
@@ -100,12 +98,6 @@ impl Parser<'_> {
     /// Reads `!DIKind(...)`, and adds its fields to those being read.
     pub(super) fn specialised_node(&mut self, distinct: bool) -> Parsed<NodeKind> {
         let before = self.scan;
-        if let Some(fields) = self.eat_usual_location() {
-            self.nodes.fields.extend_from_slice(&fields);
-            return Ok(NodeKind::Location);
-        }
-        self.scan = before;
-
         self.scan.advance(1);
         require!(
             !self.scan.sees_word("DIArgList"),
@@ -121,38 +113,6 @@ impl Parser<'_> {
             self.named_fields(kind, distinct, before.at())?;
         }
         Ok(kind)
-    }
-
-    /// Half of all nodes are locations, so the way that compilers write them is tried first, in a straight line.
-    /// `None` leaves the cursor anywhere.
-    #[inline(never)]
-    fn eat_usual_location(&mut self) -> Option<[Ref; LOCATION_FIELDS]> {
-        let mut fields = [Ref::NONE; LOCATION_FIELDS];
-        let [line, column, scope, inlined_at, _, atom_group, atom_rank] = &mut fields;
-        let number = |scan: &mut Scanner<'_>, limit: u32| {
-            Some(Ref::new(RefKind::Number, scan.eat_small_unsigned().filter(|&it| it < limit.into())? as u32))
-        };
-        if !self.scan.eat_text("!DILocation(line: ") {
-            return None;
-        }
-        *line = number(&mut self.scan, Ref::PAYLOAD_LIMIT)?;
-        if self.scan.eat_text(", column: ") {
-            *column = number(&mut self.scan, 1 << u16::BITS)?;
-        }
-        if !self.scan.eat_text(", scope: ") {
-            return None;
-        }
-        *scope = self.eat_numbered_node()?.raw;
-        if self.scan.eat_text(", inlinedAt: ") {
-            *inlined_at = self.eat_numbered_node()?.raw;
-        }
-        if self.scan.eat_text(", atomGroup: ") {
-            *atom_group = number(&mut self.scan, Ref::PAYLOAD_LIMIT)?;
-        }
-        if self.scan.eat_text(", atomRank: ") {
-            *atom_rank = number(&mut self.scan, 1 << ATOM_RANK_BITS)?;
-        }
-        self.scan.eat(b')').then_some(fields)
     }
 
     /// Nodes nest through here, so all that does not recurse is in other functions, to keep its frame small.

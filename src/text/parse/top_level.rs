@@ -18,6 +18,8 @@ impl Parser<'_> {
         );
         self.preamble()?;
         self.module.reserve_strings(self.scan.rest().len() / BYTES_PER_STRING, 0);
+        // More than compilers' output needs, so that the table is not copied to grow.
+        self.module.reserve_strings_at_most(self.source.len() / 128, self.source.len() / 4);
         self.make_room_for_nodes();
         share_out(self)?;
         self.entities(self.source.len())?;
