@@ -272,7 +272,7 @@ impl Pass for Mem2Reg {
     fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
         let include_optnone = self.include_optnone;
         let skipped = module.for_each_body_with(Self::default, |scratch, mut function| {
-            let attributes = function.attrs_at(function.function(function.view().id()).attributes, AttrPlace::Function);
+            let attributes = function.function_attrs(function.view().id(), AttrPlace::Function);
             let skip = !include_optnone && function.has_attr(attributes, AttrKind::OptimizeNone);
             if !skip {
                 scratch.run_on(&mut function);

@@ -8,7 +8,7 @@ mod order;
 mod prepare;
 
 pub use aggregates::{Retyped, Site, replace_aggregates};
-pub use prepare::{Options, prepare};
+pub use prepare::{Error, Options, prepare};
 
 use super::{Outcome, Params, Pass, PassError, PipelineError};
 use crate::Module;

@@ -1,12 +1,13 @@
 //! Lowering the intrinsics that SPIR-V lacks.
 
+use std::fmt;
+
 use super::annotation;
 use super::helpers::Helper;
 use super::order::BlockOrder;
 use crate::ir::{
     Attachments, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut, InstRef, Op, Os, Position, Triple,
 };
-use crate::passes::PassError;
 use crate::{Builder, Function, Inst, Intrinsic, Module, Type, Value};
 
 /// What the back end can take. Whether the module is a shader, and whether it is for AMD, follows from its triple.
@@ -18,6 +19,18 @@ pub struct Options {
     /// Intrinsics without a rule whose names begin so become calls of declared functions.
     pub unknown_prefixes: Vec<String>,
 }
+
+/// Why a module cannot be prepared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
 
 /// The widest `llvm.bswap` that gets a helper. Its size is quadratic in the width.
 const WIDEST_BSWAP: u32 = 4096;
@@ -78,7 +91,7 @@ impl Options {
 /// `spirv-prepare`: lowers intrinsics, and puts blocks in reverse post-order. A valid module stays valid.
 ///
 /// After an error nothing has changed. Panics if a body is unloaded.
-pub fn prepare(module: &mut Module, options: &Options) -> Result<(), PassError> {
+pub fn prepare(module: &mut Module, options: &Options) -> Result<(), Error> {
     let mut rules = choose_rules(module, options)?;
     let defined: Vec<Function> = module.bodies().map(|body| body.id()).collect();
     let (mut calls, mut order) = (Vec::new(), BlockOrder::default());
@@ -105,14 +118,14 @@ pub fn prepare(module: &mut Module, options: &Options) -> Result<(), PassError> 
 }
 
 /// By the index of each intrinsic's declaration.
-fn choose_rules(module: &Module, options: &Options) -> Result<Vec<Option<Rule>>, PassError> {
+fn choose_rules(module: &Module, options: &Options) -> Result<Vec<Option<Rule>>, Error> {
     let (target, mut rules) = (module.target(), vec![None; module.global_bound()]);
     for function in module.functions() {
         let Some(intrinsic) = module.intrinsic_of(function) else { continue };
         let (name, ty) = (module.global_name(function), module.global(function).value_type);
         let result = module.scalar_type(module.signature(ty).result);
         if intrinsic == Intrinsic::BSWAP && result.int_width() > Some(WIDEST_BSWAP) {
-            return Err(format!("@{} is wider than {WIDEST_BSWAP} bits", name.escape_ascii()).into());
+            return Err(Error(format!("@{} is wider than {WIDEST_BSWAP} bits", name.escape_ascii())));
         }
         let rule = |lowering| Rule { intrinsic, declaration: function, ty, lowering, helpers: [None; 2], marker: None };
         rules[function.index()] = options.lowering(&target, intrinsic, name).map(rule);
