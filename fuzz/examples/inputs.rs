@@ -24,7 +24,7 @@ fn add_samples(path: &Path, samples: &mut Vec<Vec<u8>>) -> io::Result<()> {
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("ll" | "bc") => samples.push(fs::read(path)?),
         Some("txt") => {
-            let text = fs::read_to_string(path)?.replace("\n--\n", "\n\n").replace("\n==", "\n\n;");
+            let text = fs::read_to_string(path)?.replace("\n==", "\n\n;");
             samples.extend(text.split("\n\n").map(Vec::from));
         }
         Some("cases") => {
@@ -57,7 +57,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     samples.extend(old_intrinsics::signatures().iter().map(|old| (old.declaration() + &old.caller()).into_bytes()));
     samples.retain(|sample| (1..=LONGEST).contains(&sample.len()));
     let (mut bitcode, text): (Vec<_>, Vec<_>) = samples.into_iter().partition(|it| irena::bitcode::is_bitcode(it));
-    let read = |sample: &Vec<u8>| irena::read(sample, "input").ok();
+    let read = |sample: &Vec<u8>| irena::read(irena_fuzz::modules_in(sample).next()?, "input").ok();
     bitcode.extend(text.iter().filter_map(|sample| irena::bitcode::write(&read(sample)?).ok()));
     let valid = text.iter().filter(|sample| read(sample).and_then(checks::valid).is_some()).cloned().collect();
     let mut random = Rng::with_seed(0);

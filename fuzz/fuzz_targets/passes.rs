@@ -29,9 +29,8 @@ fn assert_valid(step: &str, before: &Module, after: &Module) {
     }
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some(module) = irena::read(bytes, "input").ok().and_then(checks::valid) else { return };
-    let mut random = fastrand::Rng::with_seed(bytes.len() as u64);
+fn run_each_pass(module: &Module, seed: u64) {
+    let mut random = fastrand::Rng::with_seed(seed);
     let params: Vec<&str> = ASAN_PARAMS.iter().copied().filter(|_| random.u8(..5) == 0).collect();
     let (registry, asan) = (Registry::builtin(), format!("asan<all;{}>", params.join(";")));
     for name in registry.names().chain([asan.as_str()]) {
@@ -39,18 +38,36 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let (Ok(mut pass), mut changed) = (registry.parse(name), module.clone()) else { continue };
         match pass.run(&mut changed) {
             Ok(outcome) if outcome.leaves_invalid_ir => drop(changed.to_string()),
-            Ok(_) => assert_valid(name, &module, &changed),
-            Err(_) => checks::assert_same(name, &module, &changed),
+            Ok(_) => assert_valid(name, module, &changed),
+            Err(_) => checks::assert_same(name, module, &changed),
         }
     }
+}
 
-    let mut changed = module.clone();
-    for function in module.bodies().map(|body| body.id()) {
-        changed.clone_function(function, "copy");
-    }
-    drop((changed.verify(), changed.link(module.clone()), changed.verify()));
+/// Two valid modules can disagree, as they can for LLVM's linker, but nothing may be left dangling.
+fn link_and_clone(module: &Module, other: Module) {
     let mut linked = Module::new("linked");
     if linked.link(module.clone()).is_ok() {
-        assert_valid("linking", &module, &linked);
+        assert_valid("linking", module, &linked);
+    }
+    let (mut whole, mut imported, mut cloned) = (module.clone(), module.clone(), module.clone());
+    if let Some(function) = other.bodies().last().map(|body| body.id()) {
+        drop(imported.import_function(&mut other.clone(), function));
+    }
+    drop(whole.link(other));
+    for body in module.bodies() {
+        cloned.clone_function(body.id(), "copy");
+    }
+    for changed in [whole, imported, cloned] {
+        let (Ok(report) | Err(report)) = changed.verify();
+        assert!(report.faults().iter().all(|fault| fault.rule != Rule::Handle), "{report}\n{changed}");
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut modules = irena_fuzz::modules_in(bytes).map(|part| irena::read(part, "input").ok().and_then(checks::valid));
+    if let Some(module) = modules.next().flatten() {
+        run_each_pass(&module, bytes.len() as u64);
+        link_and_clone(&module, modules.next().flatten().unwrap_or_else(|| module.clone()));
     }
 });

@@ -16,3 +16,9 @@ use fastrand::Rng;
 pub fn steps(bytes: &[u8]) -> impl Iterator<Item = Rng> {
     bytes.as_chunks().0.iter().map(|&word| Rng::with_seed(u32::from_le_bytes(word).into()))
 }
+
+/// The input, or its two parts if it has a line `--`.
+pub fn modules_in(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let cut = bytes.array_windows().position(|window| window == b"\n--\n");
+    [Some(&bytes[..cut.unwrap_or(bytes.len())]), cut.map(|cut| &bytes[cut + 4..])].into_iter().flatten()
+}
