@@ -4,6 +4,7 @@
 
 use irena::Module;
 use irena::passes::Registry;
+use irena::verify::Rule;
 use irena_fuzz::checks;
 
 irena_fuzz::use_mutator!();

@@ -116,6 +116,9 @@ fn check_block_exists(module: &Module, value: Value) -> Checked {
 /// What the text form insists on, even in metadata.
 fn check_readable(tables: &Tables, value: Value) -> Checked {
     match tables.constant(value) {
+        Some(Constant::Null | Constant::Undef | Constant::Poison) => {
+            lookup::check_has_body(tables, tables.type_of(value))?
+        }
         Some(Constant::InlineAsm(_)) => return Err(invalid!("inline assembly can only be called")),
         Some(Constant::DsoLocalEquivalent(global)) => {
             ensure!(tables.global(global).value_type.is_function(), "dso_local_equivalent needs a function");

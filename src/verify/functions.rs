@@ -55,6 +55,7 @@ fn check_signature(tables: &Tables, function: Function, signature: FunctionType<
     ensure!(!is_declaration || own.personality.is_none(), "a declaration cannot have a personality");
     let returns_in_memory = Kinds::of_params(tables, own.attributes).has(AttrKind::StructRet);
     ensure!(!returns_in_memory || signature.result.is_void(), "a function with an sret parameter must return void");
+    signature.params.iter().try_for_each(|&ty| lookup::check_has_body(tables, ty))?;
     if lookup::has_reserved_name(tables, function) {
         ensure!(is_declaration, "names that begin with llvm. are for intrinsics, which cannot be defined");
         return Ok(());

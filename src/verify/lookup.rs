@@ -151,6 +151,14 @@ pub(super) fn number_in(tables: &Tables, metadata: Metadata) -> Option<u64> {
     tables.as_u64(metadata.as_value()?)
 }
 
+/// The text form cannot mention a value of an opaque struct.
+#[inline]
+pub(super) fn check_has_body(tables: &Tables, ty: Type) -> Checked {
+    let is_opaque = ty.is_struct() && matches!(tables.type_kind(ty), TypeKind::Struct(body) if body.opaque);
+    ensure!(!is_opaque, "no value can have type {}, which has no body", tables.show_type(ty));
+    Ok(())
+}
+
 pub(super) fn is_token_like(tables: &Tables, ty: Type) -> bool {
     ty == Type::TOKEN || (ty.is_target() && has_property(tables, ty, TargetProperties::TOKEN_LIKE) == Some(true))
 }

@@ -97,13 +97,40 @@ fn a_language_version_without_a_name_and_a_comdat_without_one_are_refused_in_bit
 }
 
 #[test]
-fn imports_that_are_no_list_are_stripped() {
+fn unwritable_imports_are_stripped_whatever_else_is_wrong() {
+    for fields in [r#"file: !DIFile(filename: "a", directory: ""), imports: !"text""#, "file: !0, imports: !{!0}"] {
+        let mut module = parse(&format!(
+            r#"!llvm.dbg.cu = !{{!0}} !llvm.module.flags = !{{!1}} !1 = !{{i32 2, !"Debug Info Version", i32 3}}
+            !0 = distinct !DICompileUnit(language: 1, {fields})"#
+        ));
+        module.verify_or_strip().unwrap();
+        irena::bitcode::write(&module).unwrap();
+    }
+}
+
+#[test]
+fn no_parameter_or_constant_is_of_an_opaque_struct() {
+    let mut module = Module::new("test");
+    let opaque = module.add_struct("opaque");
+    let mut with_constant = module.clone();
+    module.add_function("f", &[opaque], Type::VOID);
+    assert_invalid(&module, "has no body");
+
+    let undef = with_constant.const_undef(opaque);
+    let node = with_constant.md_tuple(&[undef.into()]);
+    with_constant.named_metadata_mut("n").push(node);
+    assert_invalid(&with_constant, "has no body");
+}
+
+#[test]
+fn asan_takes_no_scope_from_a_dbg_that_is_no_subprogram() {
     let mut module = parse(
-        r#"!llvm.dbg.cu = !{!0} !llvm.module.flags = !{!1} !1 = !{i32 2, !"Debug Info Version", i32 3}
-        !0 = distinct !DICompileUnit(language: 1, file: !DIFile(filename: "a", directory: ""), imports: !"text")"#,
+        r#"target triple = "x86_64-linux-gnu"
+        define void @f(ptr %p) sanitize_address !dbg !{} { store i8 0, ptr %p  ret void }
+        !llvm.module.flags = !{!0} !0 = !{i32 2, !"Debug Info Version", i32 3}"#,
     );
-    module.verify_or_strip().unwrap();
-    irena::bitcode::write(&module).unwrap();
+    irena::passes::asan::instrument(&mut module, &Default::default()).unwrap();
+    module.verify().unwrap();
 }
 
 #[test]

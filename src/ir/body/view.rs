@@ -291,10 +291,11 @@ impl<'m> FunctionRef<'m> {
             .then(|| [(target(first), true), (target(second), is_conditional)])
     }
 
-    /// The function's `!dbg` attachment.
+    /// The function's `!dbg` attachment, if that is a `DISubprogram`.
     #[doc(alias = "getSubprogram")]
     pub fn subprogram(self) -> Option<Node> {
-        self.find_attachment(self.global(self.id()).attachments, AttachmentKind::DBG)
+        let attached = self.find_attachment(self.global(self.id()).attachments, AttachmentKind::DBG);
+        attached.filter(|&node| self.node(node).kind() == crate::ir::NodeKind::Subprogram)
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) struct FunctionDebugInfo {
 
 impl FunctionDebugInfo {
     pub fn begin(&mut self, body: FunctionRef<'_>) {
-        self.subprogram = body.subprogram().filter(|&node| body.node(node).kind() == NodeKind::Subprogram);
+        self.subprogram = body.subprogram();
         self.location = None;
         self.parameters.clear();
     }

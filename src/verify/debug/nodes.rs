@@ -27,6 +27,8 @@ impl<'m> Checker<'m> {
                 Location | LexicalBlockFile | LocalVariable | Namespace | TemplateTypeParameter | Enumerator => {}
                 _ => self.rarer_node(described),
             }
+        } else {
+            self.note_node(Rule::DebugForm, node.id(), Described { tables, node }.check_form());
         }
     }
 
@@ -107,7 +109,7 @@ impl<'m> Described<'m> {
         self.is(metadata, CompositeType, |ty| ty.number(Field::Tag) == DW_TAG_enumeration_type)
     }
 
-    /// What LLVM's readers insist on.
+    /// What LLVM's readers insist on. This alone may be asked of a node whose fields are of the wrong sorts.
     fn check_form(self) -> Checked {
         let (node, kind) = (self.node, self.node.kind());
         let is_unique = matches!(kind, CompileUnit | AssignId) || (kind == Subprogram && is_definition(node));
