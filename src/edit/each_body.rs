@@ -9,10 +9,33 @@ use super::renumbering::{Moved, Renumbering, renumber_bodies};
 use crate::ir::body::{Body, Remap};
 use crate::ir::fork::Namespace;
 use crate::ir::storage::{Ref, RefKind, Tag};
-use crate::ir::{Attachments, FunctionMut, Node, OrPanic, Str, Tables, threads};
+use crate::ir::{Attachments, FunctionMut, FunctionRef, Node, OrPanic, Str, Tables, threads};
 use crate::{Function, Global, Module};
 
 impl Module {
+    /// Runs `read` on every body and returns its results in module order. Panics at a body that is unloaded.
+    ///
+    /// With the `parallel` feature, a large module is spread over the threads of the current rayon pool. Scratch is
+    /// made once for each run of bodies that share a thread.
+    ///
+    /// ```
+    /// let module = irena::text::parse("define void @f() { ret void }", "demo")?;
+    /// assert_eq!(module.map_bodies(|| (), |(), f| f.inst_count()), [1]);
+    /// # Ok::<(), irena::text::ParseError>(())
+    /// ```
+    pub fn map_bodies<S, R: Send>(
+        &self,
+        new_scratch: impl Fn() -> S + Sync,
+        read: impl Fn(&mut S, FunctionRef<'_>) -> R + Sync,
+    ) -> Vec<R> {
+        let bodies: Vec<FunctionRef<'_>> = self.bodies().collect();
+        let read_run = |run: Range<usize>| {
+            let mut scratch = new_scratch();
+            bodies[run].iter().map(|&body| read(&mut scratch, body)).collect::<Vec<R>>()
+        };
+        joined(threads::map(runs_of(bodies.iter().map(|body| body.inst_count())), read_run))
+    }
+
     /// Runs `work` on every body and returns its results in module order. Panics at a body that is unloaded.
     ///
     /// With the `parallel` feature, a large module is spread over the threads of the current rayon pool. The module
@@ -48,7 +71,7 @@ impl Module {
         work: impl Fn(&mut S, FunctionMut<'_>) -> R + Sync,
     ) -> Vec<R> {
         let (functions, sizes): (Vec<Function>, Vec<usize>) = self.bodies().map(|f| (f.id(), f.inst_count())).unzip();
-        let runs = threads::runs(sizes.iter().copied(), threads::count_for(sizes.iter().sum()));
+        let runs = runs_of(sizes.iter().copied());
         let (tables, mut bodies) = self.tables_and_bodies(&functions);
         let work_on_run = |(tables, bodies): (&mut Tables, &mut [&mut Body])| {
             let mut scratch = new_scratch();
@@ -70,8 +93,21 @@ impl Module {
         renumber_bodies(renumberings.iter().zip(cut(&mut bodies, &runs).skip(1)));
         drop(forks);
         tables.thaw();
-        results.into_iter().flatten().collect()
+        joined(results)
     }
+}
+
+/// A run for each thread that bodies of these sizes are worth.
+fn runs_of(sizes: impl Iterator<Item = usize> + Clone) -> Vec<Range<usize>> {
+    threads::runs(sizes.clone(), threads::count_for(sizes.sum()))
+}
+
+fn joined<R>(parts: Vec<Vec<R>>) -> Vec<R> {
+    let join = |mut all: Vec<R>, part| {
+        all.extend(part);
+        all
+    };
+    parts.into_iter().reduce(join).unwrap_or_default()
 }
 
 fn cut<'a, T>(mut items: &'a mut [T], runs: &[Range<usize>]) -> impl Iterator<Item = &'a mut [T]> {

@@ -168,9 +168,9 @@ impl<'a> Work<'a> {
             context.params = Some(plan::Params::of(&context, module, &functions));
         }
         globals::check_lists(module)?;
-        let plans = module.for_each_body_with(Planner::default, |planner, body| {
-            let name = || String::from_utf8_lossy(body.global_name(body.view().id())).into_owned();
-            let plan = planner.plan(&context, body.view());
+        let plans = module.map_bodies(Planner::default, |planner, body| {
+            let name = || String::from_utf8_lossy(body.global_name(body.id())).into_owned();
+            let plan = planner.plan(&context, body);
             plan.map(Mutex::new).map_err(|construct| Error::Unsupported { global: name(), construct })
         });
         let plans = plans.into_iter().collect::<Result<_, _>>()?;

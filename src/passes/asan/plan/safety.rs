@@ -112,9 +112,9 @@ pub(in crate::passes::asan) struct Params(Vec<Vec<Param>>);
 
 impl Params {
     /// `defined` has the functions with a body, in module order.
-    pub fn of(context: &Context<'_>, module: &mut Module, defined: &[Function]) -> Self {
+    pub fn of(context: &Context<'_>, module: &Module, defined: &[Function]) -> Self {
         let mut all = Self(vec![Vec::new(); module.global_bound()]);
-        for (function, params) in defined.iter().zip(module.for_each_body(|body| own_uses(context, body.view()))) {
+        for (function, params) in defined.iter().zip(module.map_bodies(|| (), |(), body| own_uses(context, body))) {
             all.0[function.index()] = params;
         }
         for _ in 0..DEPTH {
