@@ -218,7 +218,7 @@ fn the_command_needs_under_4_gb_and_10_s_for_a_million_of_anything() {
 #[test]
 fn a_refusal_names_the_limit() {
     let fences = |count| (0..count).map(|scope| format!("fence syncscope(\"{scope}\") acquire\n")).collect::<String>();
-    let scopes = |count| format!("define void @f() {{ {} ret void }}", fences(count as u64 - 2));
+    let scopes = |count| format!("define void @f() {{ {} ret void }}", fences(count - 2));
     let cases: [(u64, &dyn Fn(u64) -> String); 4] = [
         (limits::INT_WIDTH.into(), &|bits| format!("@g = global i{bits} -1")),
         (limits::ADDRESS_SPACE.into(), &|space| format!("@g = addrspace({space}) global i8 0")),
