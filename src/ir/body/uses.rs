@@ -8,7 +8,7 @@ use super::use_lists::{FEW_OPERANDS, UseLists};
 use super::{Body, FunctionMut, FunctionRef, InstRef, Side};
 use crate::ir::inst::InstData;
 use crate::ir::storage::{Ref, RefKind, Tag};
-use crate::ir::{Block, Inst, Record, Tables, Type, Value};
+use crate::ir::{Inst, Record, Tables, Type, Value};
 
 /// One operand of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -151,18 +151,17 @@ impl<'m> FunctionRef<'m> {
         self.body.use_lists().uses(value.raw).map(move |(raw, index)| Use { user: Inst { raw, tag }, index })
     }
 
-    /// The instructions of a block, in order, that use an instruction whose [`index`](Inst::index) is in a range.
+    /// The users of all instructions whose [`index`](Inst::index) is in a range, in no particular order.
     ///
-    /// It needs no use lists and is quicker than a look at each operand, for a sweep that follows a few values.
+    /// It sweeps the body as it goes and builds no use lists, which is quicker for one question about a few values.
     #[inline(always)]
-    #[track_caller]
-    pub fn users_in(self, block: Block, indices: Range<usize>) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
-        let (first, len) = (indices.start, indices.len());
-        let is_in = move |operand: Ref| operand.is(RefKind::Inst) & (operand.slot().wrapping_sub(first) < len);
+    pub fn users_in(self, indices: Range<usize>) -> impl Iterator<Item = InstRef<'m>> + use<'m> {
+        let indices = indices.start.min(self.inst_bound())..indices.end.min(self.inst_bound());
+        let (first, len) = (Ref::new(RefKind::Inst, indices.start as u32).bits(), indices.len() as u32);
+        let is_in = move |operand: Ref| operand.without_generation().bits().wrapping_sub(first) < len;
         let Body { insts, pool, tag, .. } = self.body;
-        let users =
-            insts.iter(self.block_data(block).insts.first).filter(move |(_, data)| data.any_operand(pool, is_in));
-        users.map(move |(raw, _)| self.inst(Inst { raw, tag: *tag }))
+        let users = insts.unordered_where(move |data| data.any_operand(pool, is_in));
+        users.map(move |raw| self.inst(Inst { raw, tag: *tag }))
     }
 
     /// Whether a debug record or a metadata operand has the value.

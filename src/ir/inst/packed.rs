@@ -358,10 +358,11 @@ impl InstData {
     #[inline(always)]
     pub(in crate::ir) fn any_operand(&self, pool: &[Ref], test: impl Fn(Ref) -> bool) -> bool {
         if self.is_pooled() {
-            return pool[self.pooled_range()].iter().fold(false, |found, &operand| found | test(operand));
+            return pool[self.pooled_range()].iter().copied().any(test);
         }
-        let passes = |position: u8| test(self.words[usize::from(position)]) & (position < self.shape & 3);
-        passes(0) | passes(1) | passes(2)
+        let [first, second, third] = self.words.map(test);
+        let count = self.shape & 3;
+        (first && count > 0) || (second && count > 1) || (third && count > 2)
     }
 
     /// Maps the operands that are inline. `map` sees the other words too, so that nothing branches on how many count.

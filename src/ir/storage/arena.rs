@@ -225,6 +225,14 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
         std::hint::black_box(self.slots.values().fold(0, |sum, linked| sum ^ linked.next.bits()));
     }
 
+    /// The live items that pass a test, in slot order, which must not reach any output.
+    #[inline(always)]
+    pub(crate) fn unordered_where(&self, test: impl Fn(&T) -> bool) -> impl Iterator<Item = Ref> {
+        let passed =
+            self.slots.iter().filter(move |(key, linked)| test(&linked.item) && generation(*key) < Ref::GENERATIONS);
+        passed.map(|(key, _)| reference(key))
+    }
+
     /// Every live item, in slot order, which must not reach any output.
     #[inline]
     pub(crate) fn unordered_mut(&mut self) -> impl Iterator<Item = (Ref, &mut T)> {

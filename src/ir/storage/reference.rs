@@ -141,6 +141,12 @@ impl Ref {
         self.payload() >> SLOT_BITS
     }
 
+    /// For an instruction, block or global: equal for all that have been in its slot.
+    #[inline(always)]
+    pub(crate) const fn without_generation(self) -> Self {
+        Self(self.0 & !((Self::GENERATIONS - 1) << SLOT_BITS))
+    }
+
     /// The target's place in its arena or table.
     #[inline(always)]
     pub(crate) const fn index(self) -> usize {

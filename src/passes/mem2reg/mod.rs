@@ -13,7 +13,7 @@ use promotable::Touch;
 pub use promotable::{is_promotable, is_promotable_use};
 
 use super::{Outcome, Params, Pass, PassError, PipelineError};
-use crate::ir::{AttrKind, AttrPlace, BundleShape, CallInfo, Flags, FunctionMut, FunctionRef, Op, Position};
+use crate::ir::{AttrKind, AttrPlace, BundleShape, CallInfo, Flags, FunctionMut, FunctionRef, InstRef, Op, Position};
 use crate::{Block, Inst, Intrinsic, Module, Type, Value};
 
 /// Promotes the [promotable](is_promotable) `alloca`s of entry blocks to values, and keeps variables' debug
@@ -63,7 +63,9 @@ impl Mem2Reg {
     /// Its memory is reused by the next call.
     pub fn run_on(&mut self, function: &mut FunctionMut<'_>) -> usize {
         let mut promoted = 0;
-        while let count @ 1.. = self.scan(function.view()) {
+        while self.find_slots(function.view())
+            && let count @ 1.. = self.scan(function.view())
+        {
             promoted += count;
             self.find_values(function);
             if !self.promote(function) {
@@ -73,42 +75,61 @@ impl Mem2Reg {
         promoted
     }
 
-    /// Finds the slots and their accesses. Returns how many are promotable, as soon as it knows that none is.
-    fn scan(&mut self, function: FunctionRef<'_>) -> usize {
-        let Self { slots, slot_numbers, unsorted, block_accesses, variables, .. } = self;
+    /// Finds the slots of the entry block, and returns whether one of them may be promotable.
+    ///
+    /// In optimised code none is, and a quick sweep shows that. The first load is a sign of other code, and ends it.
+    fn find_slots(&mut self, function: FunctionRef<'_>) -> bool {
+        let Self { slots, slot_numbers, .. } = self;
         slots.drain(..).for_each(|slot| slot_numbers[slot.alloca.index()] = None);
-        unsorted.clear();
-        let mut indices = usize::MAX..0;
-        for inst in function.entry().into_iter().flat_map(|entry| function.insts(entry)) {
+        let Some(entry) = function.entry() else { return false };
+        let (mut least, mut bound) = (usize::MAX, 0);
+        for inst in function.insts(entry) {
             if let Op::Alloca(alloca) = inst.op() {
                 let index = inst.id().index();
-                indices = indices.start.min(index)..indices.end.max(index + 1);
+                (least, bound) = (least.min(index), bound.max(index + 1));
                 slots.push(Slot { alloca: inst.id(), ty: alloca.ty, promotable: true, end: 0, is_stored: false });
             }
         }
         let mut count = slots.len();
         if count == 0 {
-            return 0;
+            return false;
         }
-        slot_numbers.resize(slot_numbers.len().max(indices.end), None);
+        slot_numbers.resize(slot_numbers.len().max(bound), None);
         slots.iter().zip(0..).for_each(|(slot, number)| slot_numbers[slot.alloca.index()] = Some(number));
+        for inst in function.users_in(least..bound) {
+            let mut is_load = false;
+            for_each_touch(inst, slots, slot_numbers, |_, _, touch| {
+                count -= usize::from(touch.is_none());
+                is_load = touch == Some(Touch::Load);
+            });
+            if is_load || count == 0 {
+                break;
+            }
+        }
+        count > 0
+    }
+
+    /// Finds the slots' accesses, and returns how many slots are promotable.
+    fn scan(&mut self, function: FunctionRef<'_>) -> usize {
+        let Self { slots, slot_numbers, unsorted, block_accesses, variables, .. } = self;
+        unsorted.clear();
         block_accesses.resize(block_accesses.len().max(function.block_bound()), 0..0);
+        let mut count = slots.iter().filter(|slot| slot.promotable).count();
         for block in function.blocks() {
             let start = unsorted.len();
-            for inst in function.users_in(block, indices.clone()) {
-                for (index, operand) in inst.operands().enumerate() {
-                    let Some(number) = slot_number(slot_numbers, operand) else { continue };
-                    let slot @ Slot { promotable: true, .. } = &mut slots[number as usize] else { continue };
-                    match promotable::touch(inst, index, slot.ty) {
-                        Some(touch) => {
-                            unsorted.push(Access { slot: number, touch, inst: inst.id(), block });
-                            slot.end += 1;
-                            slot.is_stored |= touch == Touch::Store;
-                        }
-                        None if count == 1 => return 0,
-                        None => (slot.promotable, slot.end, count) = (false, 0, count - 1),
-                    }
-                }
+            for inst in function.insts(block) {
+                for_each_touch(inst, slots, slot_numbers, |number, slot, touch| {
+                    let Some(touch) = touch else {
+                        (slot.end, count) = (0, count - 1);
+                        return;
+                    };
+                    unsorted.push(Access { slot: number, touch, inst: inst.id(), block });
+                    slot.end += 1;
+                    slot.is_stored |= touch == Touch::Store;
+                });
+            }
+            if count == 0 {
+                return 0;
             }
             block_accesses[block.index()] = start..unsorted.len();
         }
@@ -221,6 +242,25 @@ impl Mem2Reg {
             }
         }
         ssa.fill_phis(function);
+    }
+}
+
+/// Shows `visit` each operand that is a slot still in the running. `None` means that it has just been ruled out.
+#[inline(always)]
+fn for_each_touch(
+    inst: InstRef<'_>,
+    slots: &mut [Slot],
+    slot_numbers: &[Option<u32>],
+    mut visit: impl FnMut(u32, &mut Slot, Option<Touch>),
+) {
+    for (index, operand) in inst.operands().enumerate() {
+        if let Some(number) = slot_number(slot_numbers, operand)
+            && let slot @ Slot { promotable: true, .. } = &mut slots[number as usize]
+        {
+            let touch = promotable::touch(inst, index, slot.ty);
+            slot.promotable = touch.is_some();
+            visit(number, slot, touch);
+        }
     }
 }
 

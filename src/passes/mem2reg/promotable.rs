@@ -30,7 +30,7 @@ pub fn is_promotable_use(user: InstRef<'_>, index: usize, ty: Type) -> bool {
     touch(user, index, ty).is_some()
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn touch(user: InstRef<'_>, index: usize, ty: Type) -> Option<Touch> {
     match user.op() {
         Op::Load(loaded, access) => (loaded == ty && !access.volatile).then_some(Touch::Load),

@@ -272,11 +272,13 @@ fn users_are_found_by_a_range_of_indices() {
     let mut f = module.body_mut(module.find_function("f").unwrap());
     let [a, b, c] = ["a", "b", "c"].map(|name| local(f.view(), name).as_inst().unwrap());
     let users = |f: irena::ir::FunctionRef<'_>, indices| -> Vec<u8> {
-        f.users_in(f.entry().unwrap(), indices).map(|user| *user.name().first().unwrap_or(&b'-')).collect()
+        let mut names: Vec<u8> = f.users_in(indices).map(|user| *user.name().first().unwrap_or(&b'r')).collect();
+        names.sort_unstable();
+        names
     };
     assert_eq!(users(f.view(), a.index()..a.index() + 1), b"bd");
     assert_eq!(users(f.view(), b.index()..c.index() + 1), b"c");
-    assert_eq!(users(f.view(), 0..usize::MAX), b"bcd-");
+    assert_eq!(users(f.view(), 0..usize::MAX), b"bcdr");
     assert_eq!(users(f.view(), 0..0), b"");
 
     f.erase(c).unwrap();
