@@ -190,3 +190,25 @@ fn run_passes_arguments_and_gives_the_status() {
     assert_eq!((refused.status.code(), &refused.stdout[..]), (Some(1), &b""[..]));
     assert!(String::from_utf8_lossy(&refused.stderr).contains("@main: the JIT does not support inline assembly"));
 }
+
+#[test]
+fn freeing_code_spares_its_neighbours_and_none_is_writable() {
+    let mut jit = Jit::new().unwrap();
+    let compile = |number| {
+        let id = jit.add(module(&adding("", &format!("f{number}"), number))).unwrap();
+        (id, jit.function(format!("f{number}")).unwrap().addr())
+    };
+    let compiled: Vec<_> = (0..200).map(compile).collect();
+    compiled.iter().step_by(2).for_each(|&(id, _)| jit.remove(id));
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let rights_at = |address: usize| {
+        maps.lines().find_map(|line| {
+            let mut fields = line.split(['-', ' ']).map(|field| usize::from_str_radix(field, 16).ok());
+            (fields.next()??..fields.next()??).contains(&address).then(|| line.split(' ').nth(1))?
+        })
+    };
+    for number in (1..200).step_by(2) {
+        assert_eq!(call(&mut jit, &format!("f{number}"), 1), number + 1);
+        assert_eq!(rights_at(compiled[number as usize].1), Some("r-xp"));
+    }
+}
