@@ -38,7 +38,7 @@ pub fn module(bytes: &[u8]) -> Module {
             it.open = sizes.3;
         }
     }
-    if bytes.len() % 7 == 0 {
+    if bytes.len().is_multiple_of(7) {
         let storage = it.pick(&[Storage::Variables, Storage::Slots]);
         random_functions::add(&mut it.module, it.random.u64(..), storage);
     }
@@ -218,6 +218,8 @@ impl Generator {
         let function = self.any_global().and_then(|global| self.module.as_function(global))?;
         let (kind, key, value, param) = (self.pick(AttrKind::ALL), self.name(), self.name(), self.random.usize(..3));
         let attribute = match kind.shape() {
+            // As in LLVM, reading upgrades the calls of such a function from one that is not.
+            AttrShape::Flag if kind == AttrKind::StrictFp => return None,
             AttrShape::Flag => Attribute::Flag(kind),
             AttrShape::Type => Attribute::Type(kind, self.any_type()),
             _ if key.is_empty() => self.align().into(),

@@ -160,3 +160,21 @@ fn asan_leaves_the_slots_that_an_intrinsic_needs_as_they_are() {
     irena::passes::asan::instrument(&mut module, &Default::default()).unwrap();
     module.verify().unwrap();
 }
+
+#[test]
+fn no_bit_of_an_attribute_is_read_that_could_not_be_printed() {
+    let text = r#"declare ptr @f(ptr captures(address, ret: provenance)) allockind("alloc")"#;
+    let bitcode = irena::bitcode::write(&parse(text)).unwrap();
+    let mut refusals = 0;
+    // The attributes come early in the file.
+    for bit in 0..bitcode.len().min(400) * 8 {
+        let mut changed = bitcode.clone();
+        changed[bit / 8] ^= 1 << (bit % 8);
+        match irena::read(&changed, "test") {
+            Ok(module) if module.verify().is_ok() => drop(parse(&module.to_string())),
+            Ok(_) => {}
+            Err(error) => refusals += usize::from(error.to_string().contains("captures cannot have the number")),
+        }
+    }
+    assert!(refusals > 0);
+}

@@ -9,7 +9,9 @@ impl AttrKind {
         let is_known = match self {
             Self::Align | Self::AlignStack => Align::try_new(number).is_some(),
             Self::Memory => MemoryEffects::from_bits(number).bits() == number,
-            Self::Captures => Captures::from_bits(number).bits() == number,
+            // Of each two bits, the higher includes the lower.
+            Self::Captures => Captures::from_bits(number).bits() == number && number >> 1 & !number & 0x55 == 0,
+            Self::AllocKind => number & !u64::from(super::AllocKind::all().bits()) == 0,
             Self::UwTable => number <= 2,
             _ => true,
         };
