@@ -13,13 +13,13 @@ ref_handle! {
 ref_handle! {
     /// An instruction of some function.
     #[doc(alias = "Instruction")]
-    Inst: Value
+    Inst: Value; by slot
 }
 
 ref_handle! {
     /// A basic block of some function.
     #[doc(alias = "BasicBlock")]
-    Block: Value
+    Block: Value; by slot
 }
 
 /// What a [`Value`] is.

@@ -9,8 +9,7 @@ use super::lookup::PassedTypes;
 use super::{Rule, calls, constants};
 use crate::ir::storage::{Ref, RefKind};
 use crate::ir::{
-    Attachments, Block, CastOp, Constant, Error, FunctionRef, Inst, InstRef, Op, SyncScope, Type, Typed, Use, Value,
-    invalid,
+    Attachments, Block, CastOp, Constant, Error, FunctionRef, Inst, InstRef, Op, SyncScope, Type, Typed, Value, invalid,
 };
 
 /// Where in its block an instruction belongs.
@@ -31,7 +30,7 @@ pub(super) struct BodyScratch {
     visit: u64,
     entry_visit: u64,
     /// The uses that only the dominator tree can vouch for, phis aside.
-    pub far_uses: Vec<(Inst, Use)>,
+    pub far_uses: Vec<FarUse>,
     pub blocks_with_phis: Vec<Block>,
     /// Well-typed instructions that have rules of their own.
     pub special: Vec<Inst>,
@@ -43,6 +42,13 @@ pub(super) struct BodyScratch {
     pub indexed_types: PassedTypes,
     pub case_values: Vec<Ref>,
     pub debug: FunctionDebugInfo,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct FarUse {
+    pub definition: Ref,
+    pub user: Ref,
+    pub index: u32,
 }
 
 bitflags::bitflags! {
@@ -246,7 +252,7 @@ impl<'m> Checker<'m> {
                 if !matches!(op, Op::Phi(_)) {
                     // Taking it back costs less than a branch that is hard to predict.
                     let is_near = (defined == scratch.visit) | (defined == scratch.entry_visit);
-                    scratch.far_uses.push((inst, Use { user: user.id(), index }));
+                    scratch.far_uses.push(FarUse { definition: inst.raw, user: user.id().raw, index: index as u32 });
                     scratch.far_uses.truncate(scratch.far_uses.len() - usize::from(is_near));
                 }
                 if ty != Type::VOID && ty != Type::LABEL {

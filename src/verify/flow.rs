@@ -1,6 +1,7 @@
 //! Phis and dominance.
 
 use super::Rule;
+use super::body::FarUse;
 use super::checker::{Checked, Checker};
 use crate::analysis::{Cfg, Dominators};
 use crate::ir::storage::Ref;
@@ -85,7 +86,7 @@ impl Flow {
     #[inline(always)]
     fn dominates(&self, body: FunctionRef<'_>, definition: Inst, place: Block, operand: Use, in_phi: bool) -> bool {
         let home = body.inst(definition);
-        if matches!(home.op(), Op::Invoke(_)) {
+        if home.call_site().is_some() && matches!(home.op(), Op::Invoke(_)) {
             self.dominators.dominates_use(&self.cfg, body, definition, operand)
         } else if home.block() == place {
             in_phi || !self.cfg.is_reachable(place)
@@ -129,9 +130,13 @@ impl Checker<'_> {
                 flow.count_edges(block, -1);
             }
         }
-        bad_uses.extend(scratch.far_uses.iter().filter(|&&(definition, operand)| {
-            !flow.dominates(body, definition, body.inst(operand.user).block(), operand, false)
-        }));
+        for &FarUse { definition, user, index } in &scratch.far_uses {
+            let [definition, user] = [definition, user].map(|raw| Inst { raw, tag: body.tags().body });
+            let operand = Use { user, index: index as usize };
+            if !flow.dominates(body, definition, body.inst(user).block(), operand, false) {
+                bad_uses.push((definition, operand));
+            }
+        }
 
         for (phi, cause) in bad_phis {
             self.inst = Some(phi);

@@ -6,7 +6,7 @@ use super::constants::ValueNumbers;
 use super::metadata::MetadataNumbers;
 use super::types::TypeNumbers;
 use crate::ir::storage::{Column, HashMap, Ref, RefKind};
-use crate::ir::{ArgList, CallSite, DebugRecord, Field, FunctionRef, Global, InstRef, Module, Str, Tables, Value};
+use crate::ir::{ArgList, CallSite, DebugRecord, FunctionRef, Global, InstRef, Module, Str, Tables, Value};
 
 /// Made in one walk, and only read from then on. What is broken gets no number, and is reported when it is written.
 pub(super) struct Catalog<'m> {
@@ -73,9 +73,9 @@ impl<'m> Catalog<'m> {
                 self.add_inst(inst);
                 if let Some(location) = inst.location().filter(|&location| Some(location) != last_location) {
                     // The location itself is a record of the function, and no node.
-                    let node = body.node(location);
-                    self.add_metadata(node.get(Field::Scope).raw);
-                    self.add_metadata(node.get(Field::InlinedAt).raw);
+                    if let [_, _, places @ ..] = body.node(location).stored {
+                        places.iter().take(2).for_each(|&scope_or_call| self.add_metadata(scope_or_call));
+                    }
                     last_location = Some(location);
                 }
                 self.add_attachments(inst.attachments());

@@ -152,7 +152,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
 
     #[inline(always)]
     fn gather_own_metadata(&mut self, inst: InstRef<'m>) {
-        if inst.has_operand_of([RefKind::Wrapped]) {
+        if inst.function().has_wrapped_values() && inst.has_operand_of([RefKind::Wrapped]) {
             for &operand in inst.operands().refs.iter().filter(|operand| operand.is(RefKind::Wrapped)) {
                 self.gather(inst.function(), operand);
             }
@@ -242,7 +242,7 @@ impl<'a, 'm> FunctionWriter<'a, 'm> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn location(&mut self, location: Node) -> Result<(), Error> {
         let Location { line, column, scope, inlined_at, rest } =
             self.catalog.location(self.catalog.tables().node(location))?;

@@ -80,6 +80,8 @@ fn spread(number: u32) -> u32 {
 
 /// The most bytes that [`Stream::try_char6`] takes.
 pub(super) const SHORT_TEXT: usize = 32;
+/// Most names fit this, and so one vector register.
+const HALF: usize = SHORT_TEXT / 2;
 
 /// A window into this is a mask for the first so many bytes.
 const KEPT_BYTES: &[u8] = [[u8::MAX; SHORT_TEXT], [0; SHORT_TEXT]].as_flattened();
@@ -419,28 +421,29 @@ impl Stream {
         operands: &[u64; N],
         (window, len): (&[u8; SHORT_TEXT], usize),
     ) -> bool {
-        let mut codes = [0; SHORT_TEXT];
-        let kept = &KEPT_BYTES[SHORT_TEXT - len..][..SHORT_TEXT];
-        for position in 0..SHORT_TEXT {
-            codes[position] = char6(window[position]) & kept[position];
-        }
-        let words = codes.as_chunks().0;
-        let word = |index: usize| u64::from_le_bytes(words[index]);
-        if (word(0) | word(1) | word(2) | word(3)) & u64::from_le_bytes([64; 8]) != 0 {
+        let half = |start: usize| {
+            let (bytes, kept) = (&window[start..][..HALF], &KEPT_BYTES[SHORT_TEXT + start - len..][..HALF]);
+            let mut codes = [0; HALF];
+            for position in 0..HALF {
+                codes[position] = char6(bytes[position]) & kept[position];
+            }
+            u128::from_le_bytes(codes)
+        };
+        let (first, second) = (half(0), if len > HALF { half(HALF) } else { 0 });
+        if (first | second) & u128::from_le_bytes([64; HALF]) != 0 {
             return false;
         }
         let mut record = self.head(abbreviation, operands);
         record.variable(len as u64);
         record.flush();
-        let mut part = |index: usize| {
-            self.bits(pack_char6(word(index)), 6 * len.saturating_sub(8 * index).min(8) as u32);
+        // An empty word costs less than a branch that is hard to foresee.
+        let mut write = |codes: u128, len: usize| {
+            self.bits(pack_char6(codes as u64), 6 * len.min(8) as u32);
+            self.bits(pack_char6((codes >> 64) as u64), 6 * len.saturating_sub(8).min(8) as u32);
         };
-        // An empty part costs less than a branch that is hard to foresee.
-        part(0);
-        part(1);
-        if len > 16 {
-            part(2);
-            part(3);
+        write(first, len);
+        if len > HALF {
+            write(second, len - HALF);
         }
         true
     }

@@ -314,6 +314,12 @@ impl Tables {
         list.entry(self.tag).map_or(&[], |entry| self.attributes.lists.get(entry).1)
     }
 
+    /// The sets of the parameters, up to the last that has any attribute.
+    #[inline]
+    pub(crate) fn param_attr_sets(&self, list: AttrList) -> &[AttrSet] {
+        self.list_entry(list).get(AttrPlace::Param(0).position()..).unwrap_or_default()
+    }
+
     /// The set at one place of a list.
     #[inline]
     #[track_caller]

@@ -49,6 +49,7 @@ fn remap_ref(map: &mut impl Remap, tags: Tags, place: &mut Ref) {
     };
 }
 
+#[inline(always)]
 fn remap_op(map: &mut impl Remap, mut op: Op) -> Op {
     match &mut op {
         Op::Call(site, _) | Op::Invoke(site) | Op::CallBr(site) => *site = map.call_site(*site),
@@ -77,8 +78,10 @@ impl Body {
             }
             remap_ref(map, tags, &mut inst.location);
             if R::TRANSLATES {
-                let op = remap_op(map, inst.op(from));
-                inst.set_op(op, &mut self.pool, to);
+                if inst.code.has_detail() {
+                    let op = remap_op(map, inst.op(from));
+                    inst.set_op(op, &mut self.pool, to);
+                }
                 inst.ty = map.ty(inst.ty.tagged(from)).raw;
             }
         }

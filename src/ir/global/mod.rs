@@ -16,12 +16,12 @@ use super::{Intrinsic, Str, Tables, Type, Value};
 ref_handle! {
     /// A function, variable, alias or ifunc. As a [`Value`] it is the address.
     #[doc(alias = "GlobalValue")]
-    Global: Value
+    Global: Value; by slot
 }
 
 ref_handle! {
     /// A global that is a function.
-    Function: Global, Value
+    Function: Global, Value; by slot
 }
 
 impl Function {

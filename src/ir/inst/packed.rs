@@ -54,7 +54,7 @@ pub(in crate::ir) enum Code {
 
 impl Code {
     #[inline(always)]
-    fn has_detail(self) -> bool {
+    pub(in crate::ir) fn has_detail(self) -> bool {
         use Code::*;
         matches!(self, Invoke | CallBr | Call(_) | Alloca(_) | Load | Store | Fence(_) | CmpXchg | AtomicRmw(_) | Gep)
     }
@@ -296,6 +296,7 @@ impl InstData {
     }
 
     /// Changes the operation and keeps the operands.
+    #[inline]
     #[track_caller]
     pub(in crate::ir) fn set_op(&mut self, op: Op, pool: &mut Vec<Ref>, module: Tag) {
         let (code, detail) = pack(op, module);

@@ -30,13 +30,13 @@ ref_handle! {
 ref_handle! {
     /// A metadata node. Equal nodes that are not `distinct` have equal handles.
     #[doc(alias = "MDNode")]
-    Node: Metadata
+    Node: Metadata; by entry
 }
 
 ref_handle! {
     /// A `!DIArgList`. It holds a function's values, so it belongs to that function.
     #[doc(alias = "DIArgList")]
-    ArgList: Metadata
+    ArgList: Metadata; by entry
 }
 
 /// [`Metadata`] taken apart by [`Tables::metadata_kind`].

@@ -116,15 +116,15 @@ macro_rules! ref_handle {
             }
         }
     };
-    // One kind of reference, which is also a `$general`.
-    ($(#[$meta:meta])* $name:ident: $($general:ident),*) => {
+    // One kind of reference, which is also a `$general`. `$place` is the method of `Ref` that tells where it is.
+    ($(#[$meta:meta])* $name:ident: $($general:ident),*; by $place:ident) => {
         ref_handle!($(#[$meta])* $name);
 
         impl $name {
             /// A small number that no other live handle of this kind and owner has, for indexing side tables.
             #[inline(always)]
             pub fn index(self) -> usize {
-                self.raw.index()
+                self.raw.$place()
             }
         }
 

@@ -130,6 +130,12 @@ impl Ref {
         self.0 & (Self::PAYLOAD_LIMIT - 1)
     }
 
+    /// The place in its table of anything but an instruction, block or global.
+    #[inline(always)]
+    pub(crate) const fn entry(self) -> usize {
+        self.payload() as usize
+    }
+
     /// The slot of an instruction, block or global.
     #[inline(always)]
     pub(crate) const fn slot(self) -> usize {
@@ -152,7 +158,7 @@ impl Ref {
     pub(crate) const fn index(self) -> usize {
         match self.kind() {
             RefKind::Inst | RefKind::Block | RefKind::Global => self.slot(),
-            _ => self.payload() as usize,
+            _ => self.entry(),
         }
     }
 }

@@ -50,8 +50,7 @@ impl Kinds {
 
     /// Those on any parameter.
     pub fn of_params(tables: &Tables, list: AttrList) -> Self {
-        let params = tables.attr_sets(list).filter(|(place, _)| matches!(place, AttrPlace::Param(_)));
-        params.fold(Self::default(), |all, (_, set)| all.or(Self::of(tables, set)))
+        tables.param_attr_sets(list).iter().fold(Self::default(), |all, &set| all.or(Self::of(tables, set)))
     }
 
     pub const fn or(self, other: Self) -> Self {
@@ -148,8 +147,7 @@ pub(super) fn memory_effects(tables: &Tables, list: AttrList) -> MemoryEffects {
 }
 
 pub(super) fn check_count(tables: &Tables, list: AttrList, count: usize) -> Checked {
-    let beyond = tables.attr_sets(list).any(|(place, _)| place >= AttrPlace::Param(count));
-    ensure!(!beyond, "there are attributes beyond the last of {count} parameters");
+    ensure!(tables.param_attr_sets(list).len() <= count, "there are attributes beyond the last of {count} parameters");
     Ok(())
 }
 

@@ -256,8 +256,7 @@ fn check_arguments(call: &Call<'_>) -> Checked {
     let is_direct = !needs_direct_callee(&body, result) || call.function().is_some();
     ensure!(is_direct, "an indirect call cannot return {}", body.show_type(result));
     for list in [call.info.attributes, call.callee_attributes()] {
-        for (place, set) in body.attr_sets(list) {
-            let AttrPlace::Param(index) = place else { continue };
+        for (index, &set) in body.param_attr_sets(list).iter().enumerate() {
             for kind in Kinds::of(&body, set).and(ABOUT_ARGUMENTS).iter() {
                 let count = if kind == InAlloca { call.args.len() } else { call.signature.params.len() };
                 if index < count {
