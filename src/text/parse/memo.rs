@@ -53,7 +53,7 @@ impl<'s> Parser<'s> {
 
     #[inline(always)]
     fn recent_name(&mut self, spelling: Spelling) -> Option<Str> {
-        let &mut (recent, name) = self.memos.names.slot(spelling);
+        let &mut Recent(recent, name) = self.memos.names.slot(spelling);
         recent.is(spelling).then_some(name)
     }
 
@@ -66,7 +66,7 @@ impl<'s> Parser<'s> {
             return None;
         }
         let name = self.module.intern(bytes);
-        *self.memos.names.slot(spelling) = (spelling, name);
+        *self.memos.names.slot(spelling) = Recent(spelling, name);
         Some(name)
     }
 
@@ -109,7 +109,12 @@ impl<'s> Parser<'s> {
 }
 
 /// Short names that were read lately. Finding one takes no loop, and no branch that depends on its length.
-struct RecentNames(Vec<(Spelling, Str)>);
+struct RecentNames(Vec<Recent>);
+
+/// Aligned, so that it is in one line of the cache.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Recent(Spelling, Str);
 
 /// The bytes before the next space, comma, parenthesis or end of line, padded with zeros.
 #[derive(Clone, Copy)]
@@ -173,12 +178,12 @@ static MASKS: [[u64; 3]; SPELLING_BYTES] = {
 impl RecentNames {
     fn new(input_len: usize) -> Self {
         const MOST: usize = 8192;
-        Self(vec![(Spelling::NONE, Str::EMPTY); (input_len / 128).clamp(1, MOST).next_power_of_two()])
+        Self(vec![Recent(Spelling::NONE, Str::EMPTY); (input_len / 128).clamp(1, MOST).next_power_of_two()])
     }
 
     /// Where the name with this spelling is, if it is here.
     #[inline(always)]
-    fn slot(&mut self, Spelling([a, b, c]): Spelling) -> &mut (Spelling, Str) {
+    fn slot(&mut self, Spelling([a, b, c]): Spelling) -> &mut Recent {
         let hash = (a ^ b.rotate_left(21) ^ c.rotate_left(42)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let index = (hash >> 47) as usize & (self.0.len() - 1);
         &mut self.0[index]

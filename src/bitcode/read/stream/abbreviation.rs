@@ -1,7 +1,5 @@
 //! Abbreviations: the shapes of records, compiled so that most operands take no branch.
 
-use std::ops::Range;
-
 use super::bits::{Bits, Overlong};
 use super::pair::{Lane, Pair};
 use super::record::Record;
@@ -61,7 +59,8 @@ impl Scalar {
     fn lane(&self) -> Lane {
         match self.form {
             Form::Fixed => Lane::fixed(self.width, self.base),
-            Form::Vbr | Form::Vbr6 => Lane::variable(self.width),
+            Form::Vbr6 => const { Lane::variable(6) },
+            Form::Vbr => Lane::variable(self.width),
             Form::Char6 => Lane::NEVER,
         }
     }
@@ -125,7 +124,8 @@ pub struct Abbreviation {
     code: Scalar,
     pub tail: Tail,
     /// Where the [`Abbreviations`] have the scalars.
-    scalars: Range<usize>,
+    first: usize,
+    len: u32,
     /// The scalars again, and then zeros.
     pairs: [Pair; PAIRED / 2],
     /// Whether the later half of the pairs is more than zeros.
@@ -136,12 +136,15 @@ impl Abbreviation {
     fn new(code: Scalar, all: &[Scalar], first: usize, tail: Tail) -> Self {
         let scalars = &all[first..];
         let lane = |place| scalars.get(place).map_or(Lane::ZERO, Scalar::lane);
-        let mut pairs = std::array::from_fn(|pair| Pair([lane(2 * pair), lane(2 * pair + 1)]));
+        let mut pairs = [Pair::ZEROS; _];
+        for (pair, first) in pairs.iter_mut().zip((0..scalars.len()).step_by(2)) {
+            *pair = Pair::new(lane(first), lane(first + 1));
+        }
         if scalars.len() > PAIRED {
-            pairs[0] = Pair([Lane::NEVER; 2]);
+            pairs[0] = Pair::new(Lane::NEVER, Lane::NEVER);
         }
         let is_long = scalars.iter().skip(PAIRED / 2).any(|scalar| scalar.width != 0 || scalar.base != 0);
-        Self { code, tail, scalars: first..all.len(), pairs, is_long }
+        Self { code, tail, first, len: scalars.len() as u32, pairs, is_long }
     }
 
     #[inline(always)]
@@ -160,7 +163,7 @@ impl Abbreviation {
     #[inline(always)]
     pub fn read_only_pair(&self, bits: &mut Bits<'_>) -> Option<[u64; 2]> {
         let mut numbers = [0; 2];
-        (self.scalars.len() == 2 && self.pairs[0].read(bits, &mut numbers)).then_some(numbers)
+        (self.len == 2 && self.pairs[0].read(bits, &mut numbers)).then_some(numbers)
     }
 
     /// Makes the scalars the record's operands. `owner` must have this abbreviation.
@@ -171,16 +174,16 @@ impl Abbreviation {
         bits: &mut Bits<'_>,
         record: &mut Record,
     ) -> Result<(), Overlong> {
-        let start = *bits;
-        let [a, b, c, d] = record.places(0, PAIRED).as_chunks_mut().0 else { unreachable!("there are four pairs") };
+        let start = bits.position;
+        let [a, b, c, d] = record.first_pairs(self.len as usize);
         let mut fit = self.pairs[0].read(bits, a) & self.pairs[1].read(bits, b);
         (*c, *d) = ([0; 2], [0; 2]);
         if self.is_long {
             fit &= self.pairs[2].read(bits, c) & self.pairs[3].read(bits, d);
         }
-        let numbers = record.places(0, self.scalars.end - self.scalars.start);
         if !fit {
-            bits.position = read_one_by_one(&owner.scalars[self.scalars.clone()], start, numbers)?;
+            let numbers = record.places(0, self.len as usize);
+            bits.position = read_one_by_one(&owner.scalars[self.first..], bits.bytes, start, numbers)?;
         }
         Ok(())
     }
@@ -188,7 +191,8 @@ impl Abbreviation {
 
 /// Returns the position behind them.
 #[inline(never)]
-fn read_one_by_one(scalars: &[Scalar], mut bits: Bits<'_>, numbers: &mut [u64]) -> Result<u64, Overlong> {
+fn read_one_by_one(scalars: &[Scalar], bytes: &[u8], position: u64, numbers: &mut [u64]) -> Result<u64, Overlong> {
+    let mut bits = Bits { bytes, position };
     for (number, scalar) in numbers.iter_mut().zip(scalars) {
         *number = scalar.read(&mut bits)?;
     }
@@ -221,7 +225,7 @@ impl Abbreviations {
 
     pub fn truncate(&mut self, len: usize) {
         if let Some(first_gone) = self.shapes.get(len) {
-            self.scalars.truncate(first_gone.scalars.start);
+            self.scalars.truncate(first_gone.first);
             self.shapes.truncate(len);
         }
     }
@@ -248,6 +252,10 @@ impl Abbreviations {
             }
         }
         let code = code.ok_or_else(|| invalid!("an abbreviation must begin with the record's code"))?;
+        if self.shapes.capacity() == 0 {
+            self.scalars.reserve(32);
+            self.shapes.reserve(8);
+        }
         self.scalars.extend((!matches!(tail, Tail::None)).then_some(Scalar::VBR6));
         self.shapes.push(Abbreviation::new(code, &self.scalars, start, tail));
         Ok(())
@@ -296,7 +304,8 @@ mod tests {
                 Abbreviations { scalars: std::iter::repeat_with(scalar).take(count).collect(), shapes: Vec::new() };
             let (mut bits, mut record, mut numbers) =
                 (Bits { bytes: &bytes, position }, Record::default(), vec![0; count]);
-            let expected = read_one_by_one(&owner.scalars, bits, &mut numbers).ok().map(|end| (&numbers[..], end));
+            let expected =
+                read_one_by_one(&owner.scalars, &bytes, position, &mut numbers).ok().map(|end| (&numbers[..], end));
             let found = Abbreviation::new(Scalar::VBR6, &owner.scalars, 0, Tail::None).read_scalars(
                 &owner,
                 &mut bits,

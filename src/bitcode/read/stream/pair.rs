@@ -33,41 +33,67 @@ impl Lane {
         }
     }
 
-    pub fn variable(width: u32) -> Self {
-        let mut lane = Self::NEVER;
-        for chunk in 0..(WIDTH / width).min(4) {
+    pub const fn variable(width: u32) -> Self {
+        let (mut lane, mut chunk) = (Self::NEVER, 0);
+        while chunk < 4 && (chunk + 1) * width <= WIDTH {
             let (start, top) = (1 << (chunk * width), 1 << (chunk * width + width - 1));
             lane.more |= top;
             *(if chunk % 2 == 0 { &mut lane.even } else { &mut lane.odd }) |= top - start;
             lane.low |= if chunk < 2 { 2 * top - start } else { 0 };
+            chunk += 1;
         }
         lane
     }
-
-    /// The number that `word` begins with, and its width. That is 32 if it is too long.
-    #[inline(always)]
-    fn read(&self, word: u32) -> (u64, u32) {
-        let ends = (!word & self.more) << 1 | self.stop;
-        let chunks = word & !ends & ends.wrapping_sub(1);
-        let pairs = chunks & self.even | (chunks & self.odd) >> 1;
-        let number = pairs & self.low | (pairs & !self.low) >> 2;
-        ((number | self.base).into(), ends.trailing_zeros())
-    }
 }
 
-/// Two numbers that follow each other.
+/// Two lanes that follow each other, one in each half of a word.
+///
+/// All but `low` and `base` apply to bits that have been moved up by one, so that even a literal has a last bit.
 #[derive(Clone, Copy)]
-pub struct Pair(pub [Lane; 2]);
+pub struct Pair {
+    more: [u32; 2],
+    /// The bits that can be the last.
+    last: [u32; 2],
+    even: u64,
+    odd: u64,
+    low: u64,
+    base: u64,
+}
+
+#[inline(always)]
+const fn halves(low: u32, high: u32) -> u64 {
+    low as u64 | (high as u64) << 32
+}
 
 impl Pair {
-    /// Returns whether both fit their lanes. If not, the numbers and the position mean nothing.
+    pub const ZEROS: Self = Self::new(Lane::ZERO, Lane::ZERO);
+
+    #[inline(always)]
+    pub const fn new(first: Lane, second: Lane) -> Self {
+        Self {
+            more: [first.more << 1, second.more << 1],
+            last: [first.more << 1 | first.stop, second.more << 1 | second.stop],
+            even: halves(first.even << 1, second.even << 1),
+            odd: halves(first.odd << 1, second.odd << 1),
+            low: halves(first.low, second.low),
+            base: halves(first.base, second.base),
+        }
+    }
+
+    /// Returns whether both numbers fit their lanes. If not, they and the position mean nothing.
     #[inline(always)]
     pub fn read(&self, bits: &mut Bits<'_>, numbers: &mut [u64; 2]) -> bool {
-        let word = bits.peek();
-        let (first, first_width) = self.0[0].read(word as u32);
-        let (second, second_width) = self.0[1].read((word >> first_width) as u32);
-        *numbers = [first, second];
-        bits.position += u64::from(first_width + second_width);
-        (first_width | second_width) < u32::BITS
+        let word = bits.peek() << 1;
+        let first_ends = word as u32 & self.more[0] ^ self.last[0];
+        let second = (word >> first_ends.trailing_zeros()) as u32;
+        let second_ends = second & self.more[1] ^ self.last[1];
+        let ends = halves(first_ends, second_ends);
+        let chunks = halves(word as u32, second) & (ends ^ ends.wrapping_sub(halves(1, 1)));
+        let pairs = (chunks & self.even) >> 1 | (chunks & self.odd) >> 2;
+        let both = pairs & self.low | (pairs & !self.low) >> 2 | self.base;
+        *numbers = [both & 0xffff_ffff, both >> 32];
+        let widths = [first_ends.trailing_zeros(), second_ends.trailing_zeros()];
+        bits.position += u64::from(widths[0] + widths[1]);
+        (widths[0] | widths[1]) < u32::BITS
     }
 }

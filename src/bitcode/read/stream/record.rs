@@ -25,6 +25,16 @@ impl Record {
         &mut self.words[start..self.len]
     }
 
+    /// The first places, whatever the record's length is. For more words than these, `places` must follow.
+    #[inline(always)]
+    pub(super) fn first_pairs<const N: usize>(&mut self, len: usize) -> &mut [[u64; 2]; N] {
+        if self.words.len() < 2 * N {
+            self.grow();
+        }
+        self.len = len;
+        self.words.as_chunks_mut().0.first_chunk_mut().expect("it has grown")
+    }
+
     /// Takes the last word away.
     #[inline(always)]
     pub(super) fn pop(&mut self) -> u64 {
