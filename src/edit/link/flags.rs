@@ -8,6 +8,9 @@ use crate::ir::{FlagBehavior, Metadata, ModuleFlag, Node, NodeKind, OrPanic, Tab
 
 /// Merges copies of the two modules' flags, and returns the warnings.
 pub(super) fn check(destination: &Module, source: &Module) -> Result<Vec<String>, LinkError> {
+    if [destination, source].iter().any(|module| module.named_metadata(ModuleFlag::LIST).is_empty()) {
+        return Ok(Vec::new());
+    }
     let mut trial = Trial::new();
     let [old, new] = [destination, source].map(|module| {
         let copies = trial.metadata(module, module.named_metadata(ModuleFlag::LIST).iter().map(|&node| node.into()));

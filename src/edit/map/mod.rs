@@ -169,7 +169,7 @@ impl<'m, P: Policy> Mapper<'m, P> {
         if let Some(known) = self.attr_sets.get(set.id as usize) {
             return known;
         }
-        let mut attributes: SmallVec<[Attribute; 32]> = self.ends.source().attributes(set).collect();
+        let mut attributes: SmallVec<[Attribute; 32]> = self.ends.source().attribute_payloads(set).into();
         for attribute in &mut attributes {
             *attribute = match *attribute {
                 Attribute::Flag(_) | Attribute::Int(..) => continue,
@@ -179,7 +179,9 @@ impl<'m, P: Policy> Mapper<'m, P> {
                 Attribute::String(key, value) => Attribute::String(self.name(key), self.name(value)),
             };
         }
-        self.attr_sets.set(set.id as usize, self.ends.target.attr_set(attributes))
+        // Their order goes by kind and spelling, which are the same in any module.
+        let kinds = self.ends.source().attr_kind_bits(set);
+        self.attr_sets.set(set.id as usize, self.ends.target.sorted_attr_set(kinds, &attributes))
     }
 
     pub(super) fn attr_list(&mut self, list: AttrList) -> AttrList {

@@ -191,7 +191,7 @@ impl Tables {
     }
 
     /// `kinds` has a bit for every attribute, and `carrying` is in print order.
-    pub(super) fn sorted_attr_set(&mut self, kinds: u128, carrying: &[Attribute]) -> AttrSet {
+    pub(crate) fn sorted_attr_set(&mut self, kinds: u128, carrying: &[Attribute]) -> AttrSet {
         if kinds == 0 && carrying.is_empty() {
             return AttrSet::EMPTY;
         }
