@@ -178,3 +178,15 @@ fn no_bit_of_an_attribute_is_read_that_could_not_be_printed() {
     }
     assert!(refusals > 0);
 }
+
+#[test]
+fn a_bound_or_size_that_is_no_bare_number_keeps_its_type() {
+    for node in [
+        "!DISubrange(count: i64 -7)",
+        "!DISubrange(upperBound: i128 18446744073709551616)",
+        "!DIBasicType(size: i128 18446744073709551616)",
+    ] {
+        let printed = parse(&format!("!n = !{{!0}} !0 = {node}")).to_string();
+        assert!(printed.contains(node), "{printed}");
+    }
+}

@@ -270,8 +270,12 @@ impl Writer<'_> {
     fn constant_field(&mut self, node: NodeRef<'_>, spec: &FieldSpec, value: Value) {
         match (spec.ty, self.tables.as_u64(value)) {
             (FieldType::OptionalEnumKind, Some(number)) => self.named(&dwarf::ENUM_KINDS, number),
-            (FieldType::Bound, _) if node.kind() != NodeKind::SubrangeType => self.int_as_number(value, false),
-            (FieldType::Size | FieldType::Optional, _) => self.int_as_number(value, true),
+            // A bound or size that the text form does not take as a bare number keeps its type.
+            (FieldType::Bound, _) if node.kind() != NodeKind::SubrangeType => match self.tables.as_i64(value) {
+                Some(bound) if bound >= -1 || spec.field != Field::Count => self.out.signed(bound),
+                _ => self.typed(value.raw),
+            },
+            (FieldType::Size, Some(_)) | (FieldType::Optional, _) => self.int_as_number(value, true),
             (FieldType::Integer, _) if node.kind() == NodeKind::Enumerator => {
                 self.int_as_number(value, node.number(Field::IsUnsigned) != 0);
             }
