@@ -12,7 +12,8 @@ use crate::text::Printer;
 const DEBUG_INFO_VERSION: u64 = 3;
 
 pub(super) fn is_unreadable(fault: &Fault) -> bool {
-    fault.rule == Rule::DebugForm
+    // Of a constant that stripping removes, the only thing asked is that it can be read back.
+    fault.rule == Rule::DebugForm || (fault.rule == Rule::Constant && fault.severity == Severity::Warning)
 }
 
 type Place = (Option<Global>, Option<Inst>);

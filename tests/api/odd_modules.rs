@@ -190,3 +190,19 @@ fn a_bound_or_size_that_is_no_bare_number_keeps_its_type() {
         assert!(printed.contains(node), "{printed}");
     }
 }
+
+#[test]
+fn debug_information_of_no_version_is_stripped_if_it_holds_an_unreadable_constant() {
+    let mut module = parse(
+        "define void @f() !dbg !0 { ret void }
+        !0 = distinct !DISubprogram(spFlags: DISPFlagDefinition, unit: !1)
+        !1 = distinct !DICompileUnit(language: 1, file: !DIFile(filename: \"a\", directory: \"\"))",
+    );
+    let (opaque, subprogram) = (module.add_struct("opaque"), module.bodies().next().unwrap().subprogram().unwrap());
+    let undef = module.const_undef(opaque);
+    let holder = module.md_tuple(&[undef.into()]);
+    module.set_node_field(subprogram, Field::Annotations, holder);
+    assert_invalid(&module, "has no body");
+    module.verify_or_strip().unwrap();
+    parse(&module.to_string());
+}
