@@ -206,3 +206,11 @@ fn debug_information_of_no_version_is_stripped_if_it_holds_an_unreadable_constan
     module.verify_or_strip().unwrap();
     parse(&module.to_string());
 }
+
+#[test]
+fn an_empty_name_that_text_cannot_give_is_left_out() {
+    let mut module = parse(r#"!n = !{!0} !0 = distinct !DIGlobalVariable(name: "x")"#);
+    let (variable, empty) = (module.named_metadata("n")[0], module.md_string(""));
+    module.set_node_field(variable, Field::Name, empty);
+    assert!(!parse(&module.to_string()).to_string().contains("name:"));
+}

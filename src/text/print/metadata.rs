@@ -164,6 +164,10 @@ impl Writer<'_> {
         let (start, forced) = (self.out.len(), forced_fields(node));
         for (position, spec) in specs.iter().enumerate() {
             let raw = node.stored.get(position).copied().unwrap_or(Ref::NONE);
+            if raw == const { Ref::new(RefKind::String, 0) } && spec.never_null && !spec.required {
+                // Bitcode can hold an empty string where the text form can only leave the field out.
+                continue;
+            }
             // LLVM leaves out a few required fields when they are empty, and then cannot read its own text.
             if u64::from(raw.bits()) != spec.default
                 || spec.always_printed
