@@ -72,19 +72,13 @@ impl MemoryEffects {
     }
 }
 
-bitflags::bitflags! {
+keyword_flags! {
     /// The parts of a pointer that may be captured.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct CaptureComponents: u8 {
-        /// `address_is_null`
-        const ADDRESS_IS_NULL = 0b0001;
-        /// `address`
-        const ADDRESS = 0b0011;
-        /// `read_provenance`
-        const READ_PROVENANCE = 0b0100;
-        /// `provenance`
-        const PROVENANCE = 0b1100;
-    }
+    CaptureComponents:
+    ADDRESS = "address", 0b0011;
+    ADDRESS_IS_NULL = "address_is_null", 0b0001;
+    PROVENANCE = "provenance", 0b1100;
+    READ_PROVENANCE = "read_provenance", 0b0100;
 }
 
 /// The content of `captures(...)`. The default is `captures(none)`.
@@ -100,8 +94,8 @@ impl Captures {
     /// From the attribute's number.
     pub const fn from_bits(bits: u64) -> Self {
         Self {
-            returned: CaptureComponents::from_bits_truncate(bits as u8),
-            other: CaptureComponents::from_bits_truncate((bits >> 4) as u8),
+            returned: CaptureComponents::from_bits_truncate(bits as u32),
+            other: CaptureComponents::from_bits_truncate((bits >> 4) as u32),
         }
     }
 

@@ -223,13 +223,8 @@ impl Parser<'_> {
     }
 
     fn captures(&mut self) -> Parsed<Captures> {
-        const COMPONENTS: [(CaptureComponents, &str); 5] = [
-            (CaptureComponents::empty(), "none"),
-            (CaptureComponents::ADDRESS, "address"),
-            (CaptureComponents::ADDRESS_IS_NULL, "address_is_null"),
-            (CaptureComponents::PROVENANCE, "provenance"),
-            (CaptureComponents::READ_PROVENANCE, "read_provenance"),
-        ];
+        let named =
+            |word: &[u8]| CaptureComponents::from_keyword(word).or((word == b"none").then(CaptureComponents::empty));
         let (mut other, mut returned) = (None::<CaptureComponents>, None);
         let mut after_ret = false;
         loop {
@@ -240,7 +235,7 @@ impl Parser<'_> {
                 after_ret = true;
             }
             let at = self.scan.at();
-            let component = self.scan.one_of("what is captured, such as `address` or `none`", &COMPONENTS)?;
+            let component = self.scan.keyword("what is captured, such as `address` or `none`", named)?;
             let so_far = if after_ret { &mut returned } else { &mut other };
             let consistent = so_far.is_none_or(|so_far| !so_far.is_empty() && !component.is_empty());
             require!(consistent, at, "`none` must stand alone");

@@ -139,12 +139,6 @@ impl Writer<'_> {
     }
 
     fn captures(&mut self, Captures { returned, other }: Captures) {
-        const KEYWORDS: &[(CaptureComponents, &str)] = &[
-            (CaptureComponents::ADDRESS, "address"),
-            (CaptureComponents::ADDRESS_IS_NULL, "address_is_null"),
-            (CaptureComponents::PROVENANCE, "provenance"),
-            (CaptureComponents::READ_PROVENANCE, "read_provenance"),
-        ];
         let parts = [
             (!other.is_empty() || other == returned).then_some(("", other)),
             (other != returned).then_some(("ret: ", returned)),
@@ -152,7 +146,7 @@ impl Writer<'_> {
         self.list(parts.into_iter().flatten(), |this, (lead, components)| {
             this.out.text(lead);
             this.out.text_if(components.is_empty(), "none");
-            this.joined(KEYWORDS, components, ", ");
+            this.joined(CaptureComponents::KEYWORDS, components, ", ");
         });
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{Locations, aliasing, profile, ranges};
 use crate::ir::{
-    Align, Attachment, AttachmentKind as Kind, CastOp, InstRef, Metadata, ModRef, NodeKind, NodeRef, Op, Tables, Type,
-    ensure,
+    Align, Attachment, AttachmentKind as Kind, CaptureComponents, CastOp, InstRef, Metadata, ModRef, NodeKind, NodeRef,
+    Op, Tables, Type, ensure,
 };
 use crate::verify::attributes::memory_effects;
 use crate::verify::calls::Call;
@@ -139,12 +139,7 @@ fn check_content(tables: &Tables, kind: Kind, node: NodeRef<'_>) -> Checked {
             (node.len() == 2 && is_string(node.field(0)) && is_integer(node.field(1)), "a string and an integer")
         }
         Kind::CAPTURES => {
-            let is_part = |field| {
-                matches!(
-                    tables.as_string(field),
-                    Some(b"address" | b"address_is_null" | b"provenance" | b"read_provenance")
-                )
-            };
+            let is_part = |field| tables.as_string(field).and_then(CaptureComponents::from_keyword).is_some();
             (is_list_of(node, &is_part), "the names of parts of a pointer")
         }
         Kind::MMRA => {
