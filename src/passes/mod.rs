@@ -1,6 +1,7 @@
 //! Passes over a module. They use the public API only.
 
 pub mod asan;
+mod error;
 mod global_dce;
 mod internalize;
 mod mem2reg;
@@ -9,10 +10,11 @@ mod registry;
 pub mod spirv;
 mod strip_debug;
 
+pub use error::PassError;
 pub use global_dce::GlobalDce;
 pub use internalize::Internalize;
 pub use mem2reg::{Mem2Reg, is_promotable, is_promotable_use};
-pub use pipeline::{Outcome, Pass, PassError, PassFailure, Pipeline};
+pub use pipeline::{Outcome, Pass, Pipeline};
 pub use registry::{Params, PipelineError, Registry};
 pub use strip_debug::StripDebug;
 

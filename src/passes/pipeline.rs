@@ -2,10 +2,8 @@
 
 use std::fmt;
 
+use super::PassError;
 use crate::Module;
-
-/// Why a pass could not handle a module. The pass has changed nothing.
-pub type PassError = Box<dyn std::error::Error + Send + Sync>;
 
 /// What a pass has to say after its work.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,25 +29,6 @@ impl<F: FnMut(&mut Module) -> Result<Outcome, PassError>> Pass for F {
     }
 }
 
-/// Why a [`Pipeline`] stopped. The changes of earlier passes stay.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct PassFailure {
-    /// The name of the pass; `None` if the module could not be loaded.
-    pub pass: Option<String>,
-    /// What the pass answered.
-    pub cause: PassError,
-}
-
-impl fmt::Display for PassFailure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.pass.iter().try_for_each(|pass| write!(f, "{pass}: "))?;
-        self.cause.fmt(f)
-    }
-}
-
-impl std::error::Error for PassFailure {}
-
 /// Passes to run in order. It is itself a [`Pass`].
 #[derive(Default)]
 pub struct Pipeline {
@@ -68,20 +47,19 @@ impl Pipeline {
     }
 
     /// Loads all bodies, and runs the passes.
-    pub fn run(&mut self, module: &mut Module) -> Result<Outcome, PassFailure> {
+    pub fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
         self.run_with(module, |_| {})
     }
 
     /// As [`run`](Self::run), and calls `after` with the name of each pass when it is done.
-    pub fn run_with(&mut self, module: &mut Module, mut after: impl FnMut(&str)) -> Result<Outcome, PassFailure> {
-        module.load_all().map_err(|cause| PassFailure { pass: None, cause: cause.into() })?;
+    pub fn run_with(&mut self, module: &mut Module, mut after: impl FnMut(&str)) -> Result<Outcome, PassError> {
+        module.load_all()?;
         let mut all = Outcome::default();
         for (name, pass) in &mut self.passes {
-            let failure = |cause| PassFailure { pass: Some(name.clone()), cause };
             if all.leaves_invalid_ir {
-                return Err(failure("it cannot follow a pass whose output is not valid IR".into()));
+                return Err(PassError::new("it cannot follow a pass whose output is not valid IR").in_pass(name));
             }
-            let outcome = pass.run(module).map_err(failure)?;
+            let outcome = pass.run(module).map_err(|error| error.in_pass(name))?;
             all.warnings.extend(outcome.warnings.iter().map(|warning| format!("{name}: {warning}")));
             all.notes.extend(outcome.notes.iter().map(|note| format!("{name}: {note}")));
             all.leaves_invalid_ir = outcome.leaves_invalid_ir;
@@ -93,7 +71,7 @@ impl Pipeline {
 
 impl Pass for Pipeline {
     fn run(&mut self, module: &mut Module) -> Result<Outcome, PassError> {
-        Ok(Pipeline::run(self, module)?)
+        Pipeline::run(self, module)
     }
 }
 

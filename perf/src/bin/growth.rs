@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use irena::ir::{GlobalData, Position};
-use irena::passes::{PassError, Registry};
+use irena::passes::Registry;
 use irena::{Builder, Module, Type};
 use irena_perf::axes::AXES;
 use irena_perf::workloads::{file, micro};
@@ -21,7 +21,7 @@ fn counted<T>(name: &str, work: impl FnOnce() -> T) -> T {
     result
 }
 
-fn every_operation(text: &str) -> Result<(), PassError> {
+fn every_operation(text: &str) -> Result<(), Box<dyn std::error::Error>> {
     let module = counted("parse", || file::read(text.as_bytes()));
     counted("verify", || file::verify(&module));
     counted("print", || file::print(&module));
@@ -38,7 +38,7 @@ fn every_operation(text: &str) -> Result<(), PassError> {
 }
 
 /// The axes that only a program can grow along.
-fn through_the_api(size: usize) -> Result<(), PassError> {
+fn through_the_api(size: usize) -> Result<(), Box<dyn std::error::Error>> {
     let mut module = Module::new("m");
     let function = counted("build", || micro::build_function(&mut module, 0, size));
     let results: Vec<_> = module.bodies().flat_map(|body| body.all_insts()).map(|inst| inst.id()).collect();
@@ -57,7 +57,7 @@ fn through_the_api(size: usize) -> Result<(), PassError> {
     Ok(())
 }
 
-fn main() -> Result<(), PassError> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [axis, size] = &arguments[..] else {
         AXES.iter().map(|(name, _)| *name).chain(["api"]).for_each(|name| println!("{name}"));

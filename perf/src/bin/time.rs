@@ -1,7 +1,7 @@
 //! Times irena in process, on one thread, with the system allocator. `main` lists the workloads.
 
 use irena::Module;
-use irena::passes::{PassError, spirv};
+use irena::passes::spirv;
 use irena_perf::workloads::{file, micro};
 use irena_perf::{FUNCTIONS, INSTS, best, best_with, editing, initialisers, milliseconds, row};
 
@@ -60,7 +60,7 @@ fn initialise(count: usize) {
     row("functions", initialisers::build(count).bodies().count() as f64, "functions");
 }
 
-fn main() -> Result<(), PassError> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["micro"] => micro(),
