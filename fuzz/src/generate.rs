@@ -6,8 +6,8 @@ use fastrand::Rng;
 use irena::ir::{
     Access, AddressSpace, Align, Alloca, AtomicOrdering, AttrKind, AttrPlace, AttrShape, Attribute, BinaryOp, CallInfo,
     CallingConvention, CastOp, CmpXchg, CodeModel, ComdatKind, ConstExpr, Constant, Flags, FloatKind, FloatPredicate,
-    GlobalData, IntPredicate, Lanes, Linkage, Metadata, Node, NodeKind, Op, Position, RmwOp, ThreadLocal, UnnamedAddr,
-    Visibility,
+    FunctionType, GlobalData, IntPredicate, Lanes, Linkage, Metadata, Node, NodeContent, NodeKind, Op, Position, RmwOp,
+    StructBody, ThreadLocal, UnnamedAddr, Visibility,
 };
 use irena::{Function, Global, Module, Type, Value};
 
@@ -113,11 +113,11 @@ impl Generator {
             2 => AddressSpace::try_new(len).map(Type::pointer),
             3 | 4 => self.module.try_vector_type(inner, Lanes { min: number as u32 % 9, scalable: flag }).ok(),
             5 => self.module.try_array_type(inner, len).ok(),
-            6 => self.module.try_struct_type(&fields, flag).ok(),
+            6 => self.module.try_struct_type(StructBody { fields: &fields, packed: flag }).ok(),
             _ => {
                 let name = self.name();
                 let ty = self.module.add_struct(name);
-                self.module.try_set_struct_body(ty, &fields, flag).ok().map(|()| ty)
+                self.module.try_set_struct_body(ty, StructBody { fields: &fields, packed: flag }).ok().map(|()| ty)
             }
         }
     }
@@ -178,7 +178,10 @@ impl Generator {
     fn function(&mut self) -> Option<()> {
         let (name, params, result) = (self.name(), self.some_types(), self.any_type());
         let result = self.pick(&[result, Type::VOID]);
-        let ty = self.module.try_function_type(&params, result, self.random.u8(..4) == 0).ok()?;
+        let ty = self
+            .module
+            .try_function_type(FunctionType { params: &params, result, variadic: self.random.u8(..4) == 0 })
+            .ok()?;
         let function = self.module.add_function_of_type(name, ty);
         self.constants.push(function.into());
         if self.random.u8(..4) > 0 {
@@ -241,7 +244,11 @@ impl Generator {
         let mut fields: Vec<Metadata> = (0..4).map(&mut field).collect();
         fields.truncate(self.random.usize(..=4));
         let node = match own {
-            Some(own) => self.module.try_define_node(own, NodeKind::Tuple, true, &fields).ok().map(|()| own)?,
+            Some(own) => self
+                .module
+                .try_define_node(own, NodeContent { kind: NodeKind::Tuple, distinct: true, fields: &fields })
+                .ok()
+                .map(|()| own)?,
             None => self.module.md_tuple(&fields),
         };
         self.nodes.push(node);
@@ -278,7 +285,10 @@ impl Generator {
             19 => self.pick(&[(Op::ExtractValue, 2), (Op::InsertValue, 3)]),
             _ => {
                 let params = self.some_types();
-                let ty = self.module.try_function_type(&params, ty, volatile).ok()?;
+                let ty = self
+                    .module
+                    .try_function_type(FunctionType { params: &params, result: ty, variadic: volatile })
+                    .ok()?;
                 (Op::Call(self.module.call_site(CallInfo::new(ty)), None), params.len() + 1)
             }
         })

@@ -114,8 +114,15 @@ impl Builder<'_> {
     /// `landingpad`. A clause of array type is a `filter`, and any other a `catch`.
     #[doc(alias = "CreateLandingPad", alias = "build_landing_pad")]
     #[track_caller]
-    pub fn landing_pad(&mut self, ty: Type, clauses: &[Value], cleanup: bool) -> Value {
-        self.add_any(Op::LandingPad { ty, cleanup }, clauses).into()
+    pub fn landing_pad(&mut self, ty: Type, clauses: &[Value]) -> Value {
+        self.add_any(Op::LandingPad { ty, cleanup: false }, clauses).into()
+    }
+
+    /// A [`landing_pad`](Self::landing_pad) with `cleanup`, which is entered even if no clause matches.
+    #[doc(alias = "setCleanup")]
+    #[track_caller]
+    pub fn cleanup_landing_pad(&mut self, ty: Type, clauses: &[Value]) -> Value {
+        self.add_any(Op::LandingPad { ty, cleanup: true }, clauses).into()
     }
 
     /// `resume`

@@ -6,7 +6,9 @@ use super::map::{Ends, Extent, Mapper, NodeFate, Policy};
 use crate::ir::body::{Body, Remap};
 use crate::ir::fork::{Additions, Namespace};
 use crate::ir::storage::{HashMap, Ref, RefKind, Tag};
-use crate::ir::{Attachments, CallSite, Metadata, Node, OrPanic, Str, SyncScope, Tables, TypeKind, threads};
+use crate::ir::{
+    Attachments, CallSite, Metadata, Node, OrPanic, Str, StructBody, SyncScope, Tables, TypeKind, threads,
+};
 use crate::{Type, Value};
 
 /// What was there before the fork stays itself; what the fork added is made again.
@@ -30,7 +32,7 @@ impl Policy for FromFork {
         }
         let copy = ends.target.add_struct(name);
         if !opaque {
-            ends.target.try_set_struct_body(copy, fields, packed).or_panic();
+            ends.target.try_set_struct_body(copy, StructBody { fields, packed }).or_panic();
         }
         copy
     }

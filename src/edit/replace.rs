@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::map::{Extent, KeepNodes, Mapper};
 use crate::ir::body::Remap;
 use crate::ir::storage::{HashSet, RefKind};
-use crate::ir::{CallInfo, Error, FunctionMut, InstRef, Metadata, MetadataKind, Node, OrPanic, Tables, Use, invalid};
+use crate::ir::{
+    CallInfo, Error, FunctionMut, InstRef, Metadata, MetadataKind, Node, NodeContent, OrPanic, Tables, Use, invalid,
+};
 use crate::{Function, Global, Inst, Module, Value};
 
 impl FunctionMut<'_> {
@@ -217,7 +219,7 @@ impl Module {
         for (node, fields, lost) in changed_nodes {
             // As in LLVM, a node that has lost a field becomes `distinct`, rather than one with others that have.
             let (kind, distinct) = (self.node(node).kind(), self.node(node).is_distinct() || lost);
-            self.try_set_node(node, kind, distinct, &fields).or_panic();
+            self.try_set_node(node, NodeContent { kind, distinct, fields: &fields }).or_panic();
         }
         self.merge_equal_nodes();
         finished.or_panic();

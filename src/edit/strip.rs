@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use crate::ir::storage::{HashMap, HashSet};
 use crate::ir::{
-    Attachment, AttachmentKind, Attachments, BodyState, Metadata, Node, NodeKind, OrPanic, Position, Tables,
+    Attachment, AttachmentKind, Attachments, BodyState, Metadata, Node, NodeContent, NodeKind, OrPanic, Position,
+    Tables,
 };
 use crate::{Function, Global, Module};
 
@@ -160,7 +161,7 @@ impl Stripper {
         }
         let new = tables.reserve_node();
         fields.iter_mut().filter(|field| **field == node.into()).for_each(|field| *field = new.into());
-        tables.try_define_node(new, NodeKind::Tuple, true, &fields).or_panic();
+        tables.try_define_node(new, NodeContent { kind: NodeKind::Tuple, distinct: true, fields: &fields }).or_panic();
         Some(new)
     }
 }

@@ -65,8 +65,8 @@ pub(crate) use loading::BodyLoader;
 pub use loading::{BodyState, LoadError};
 pub use memory_use::MemoryUse;
 pub use metadata::{
-    ArgList, Attachment, AttachmentKind, Attachments, DebugFlags, Field, Metadata, MetadataKind, Node, NodeKind,
-    NodeRef, SubprogramFlags, dwarf,
+    ArgList, Attachment, AttachmentKind, Attachments, DebugFlags, Field, Metadata, MetadataKind, Node, NodeContent,
+    NodeKind, NodeRef, SubprogramFlags, dwarf,
 };
 pub(crate) use metadata::{FieldSpec, FieldType};
 pub use module::Module;
@@ -74,7 +74,7 @@ pub use module_flags::{FlagBehavior, ModuleFlag};
 pub use tables::{Str, Tables};
 pub use triple::{Arch, Environment, ObjectFormat, Os, Triple};
 pub use types::{
-    AddressSpace, FloatKind, FunctionType, Lanes, StructType, TargetProperties, TargetType, Type, TypeKind,
+    AddressSpace, FloatKind, FunctionType, Lanes, StructBody, StructType, TargetProperties, TargetType, Type, TypeKind,
 };
 pub(crate) use types::{Described, RawType};
 pub use value::{Block, Inst, Value, ValueKind};

@@ -1,7 +1,7 @@
 //! What the bitcode writer promises apart from LLVM's reading of its files.
 
 use irena::bitcode::write;
-use irena::ir::{BinaryOp, Flags, FunctionMut, NodeKind, Op, Position};
+use irena::ir::{BinaryOp, Flags, FunctionMut, NodeContent, NodeKind, Op, Position};
 use irena::{Inst, Module, Type};
 
 use crate::support::samples::files_in;
@@ -87,7 +87,7 @@ fn broken_modules_are_refused() {
     assert_refused(number_in_tuple, "a plain number where metadata belongs");
     let node_for_name = with_node(|module| {
         let tuple = module.md_tuple(&[]);
-        module.try_node(NodeKind::File, false, &[tuple.into()]).unwrap()
+        module.try_node(NodeContent { kind: NodeKind::File, distinct: false, fields: &[tuple.into()] }).unwrap()
     });
     assert_refused(node_for_name, "a metadata DIFile is broken: its filename is not a string");
 }

@@ -83,7 +83,7 @@ fn throw_twice(b: &mut Builder<'_>, f: Function) {
         b.cleanup_ret(pad, None);
     } else {
         let ty = b.struct_type(&[Type::PTR, Type::I32]);
-        let exception = b.landing_pad(ty, &[], true);
+        let exception = b.cleanup_landing_pad(ty, &[]);
         b.resume(exception);
     }
     b.switch_to(normal);

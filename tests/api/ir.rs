@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use irena::ir::{
     AddressSpace, AttrKind, AttrPlace, Attribute, BinaryOp, Constant, DataLayout, Flags, FunctionMut, GlobalData,
-    Metadata, NodeKind, Op, Position,
+    Metadata, NodeContent, NodeKind, Op, Position, StructBody,
 };
 use irena::{Block, Function, Inst, Intrinsic, Module, Type, Value};
 
@@ -136,7 +136,7 @@ fn a_long_chain_of_structs_has_a_size_and_none_contains_itself() {
     }
     let (first, last) = (chain[0], chain[chain.len() - 1]);
     assert!(!module.is_sized(first));
-    assert!(module.try_set_struct_body(last, &[first], false).is_err());
+    assert!(module.try_set_struct_body(last, StructBody { fields: &[first], packed: false }).is_err());
     module.set_struct_body(last, &[Type::I32]);
     assert_eq!(module.alloc_size(first).min, 400_000);
 }
@@ -223,7 +223,14 @@ fn nodes_that_turn_out_equal_are_merged() {
     for chain in &chains {
         for (at, &node) in chain.iter().enumerate() {
             module
-                .try_define_node(node, NodeKind::Tuple, false, &[Metadata::from(chain.get(at + 1).copied())])
+                .try_define_node(
+                    node,
+                    NodeContent {
+                        kind: NodeKind::Tuple,
+                        distinct: false,
+                        fields: &[Metadata::from(chain.get(at + 1).copied())],
+                    },
+                )
                 .unwrap();
         }
     }

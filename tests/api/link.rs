@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 use irena::edit::Linker;
-use irena::ir::{BodyState, Field, NodeKind};
+use irena::ir::{BodyState, Field, NodeContent, NodeKind};
 use irena::{Module, Type};
 
 use crate::edit::{checked_text, parse};
@@ -150,7 +150,12 @@ fn long_chains_of_structs_and_nodes_need_no_stack() {
     for link in 0..LENGTH {
         let outer = source.add_struct("");
         source.set_struct_body(outer, &[ty]);
-        (ty, node) = (outer, source.try_node(NodeKind::Tuple, link % 1000 == 0, &[node.into()]).unwrap());
+        (ty, node) = (
+            outer,
+            source
+                .try_node(NodeContent { kind: NodeKind::Tuple, distinct: link % 1000 == 0, fields: &[node.into()] })
+                .unwrap(),
+        );
     }
     let zero = source.const_zero(ty);
     source.add_global("deep", irena::ir::GlobalData::variable(ty, Some(zero)));

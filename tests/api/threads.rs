@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use irena::ir::{
-    Access, Align, AtomicOrdering, CallInfo, Constant, Flags, FunctionMut, GlobalData, Linkage, NodeKind, Op, Position,
+    Access, Align, AtomicOrdering, CallInfo, Constant, Flags, FunctionMut, GlobalData, Linkage, NodeContent, NodeKind,
+    Op, Position,
 };
 use irena::{Intrinsic, Module, Type};
 
@@ -58,7 +59,13 @@ fn add_everything(mut f: FunctionMut<'_>) -> usize {
     let call = f.insert(here, Op::Call(site, None), Flags::empty(), &[hook.into(), own.into()]);
     f.declare_intrinsic(Intrinsic::CTPOP, &[Type::int(number as u32 / 40 + 1)]);
     let (kind, text) = (f.attachment_kind(format!("kind{}", number / 90)), f.md_string(format!("text{}", number % 11)));
-    let node = f.try_node(NodeKind::Tuple, number.is_multiple_of(3), &[text, irena::Value::from(own).into()]).unwrap();
+    let node = f
+        .try_node(NodeContent {
+            kind: NodeKind::Tuple,
+            distinct: number.is_multiple_of(3),
+            fields: &[text, irena::Value::from(own).into()],
+        })
+        .unwrap();
     f.set_attachment(call, kind, Some(node));
 
     let scope = f.sync_scope(format!("scope{}", number / 70));

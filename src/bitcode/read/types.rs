@@ -8,7 +8,7 @@ use super::stream::{Extent, Words, unknown_record};
 use super::{Reader, known, numbered, undefined};
 use crate::bitcode::codes::types;
 use crate::ir::storage::HashMap;
-use crate::ir::{Error, FloatKind, Lanes, Tables, TargetType, Type, ensure, invalid, limits};
+use crate::ir::{Error, FloatKind, FunctionType, Lanes, StructBody, Tables, TargetType, Type, ensure, invalid, limits};
 
 /// A value's type as the file has it, which for a typed pointer includes the pointee.
 #[derive(Clone, Copy, PartialEq)]
@@ -129,7 +129,7 @@ impl TypeReader<'_> {
         };
         self.name.clear();
         if code == types::IDENTIFIED_STRUCT {
-            self.tables.try_set_struct_body(ty, &self.inner, packed)?;
+            self.tables.try_set_struct_body(ty, StructBody { fields: &self.inner, packed })?;
         }
         Ok(ty)
     }
@@ -163,13 +163,13 @@ impl TypeReader<'_> {
             types::LITERAL_STRUCT => {
                 let packed = words.next()? != 0;
                 self.take_members(words.rest())?;
-                self.tables.try_struct_type(&self.inner, packed)?
+                self.tables.try_struct_type(StructBody { fields: &self.inner, packed })?
             }
             types::FUNCTION => {
                 let [variadic, result] = words.take()?;
                 let result = self.member(result)?;
                 self.take_members(words.rest())?;
-                self.tables.try_function_type(&self.inner, result, variadic != 0)?
+                self.tables.try_function_type(FunctionType { params: &self.inner, result, variadic: variadic != 0 })?
             }
             types::TARGET => {
                 let count = words.next()?;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Site;
-use crate::ir::{Field, Metadata, Node, NodeKind, OrPanic, Tables};
+use crate::ir::{Field, Metadata, Node, NodeContent, NodeKind, OrPanic, Tables};
 
 /// A specialised node in the making. Fields that are not given have their defaults; one that the kind lacks is a panic.
 ///
@@ -75,14 +75,16 @@ impl DebugNode<'_> {
     /// The node.
     #[track_caller]
     pub fn finish(self) -> Node {
-        self.tables.try_node(self.kind, self.distinct, &self.fields).or_panic()
+        self.tables.try_node(NodeContent { kind: self.kind, distinct: self.distinct, fields: &self.fields }).or_panic()
     }
 
     /// Makes it the content of a node from [`Tables::reserve_node`], which others may already refer to.
     #[doc(alias = "replaceTemporary")]
     #[track_caller]
     pub fn finish_as(self, reserved: Node) -> Node {
-        self.tables.try_define_node(reserved, self.kind, self.distinct, &self.fields).or_panic();
+        self.tables
+            .try_define_node(reserved, NodeContent { kind: self.kind, distinct: self.distinct, fields: &self.fields })
+            .or_panic();
         reserved
     }
 }

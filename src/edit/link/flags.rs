@@ -4,7 +4,7 @@ use super::LinkError;
 use super::trial::Trial;
 use crate::Module;
 use crate::ir::storage::HashSet;
-use crate::ir::{FlagBehavior, Metadata, ModuleFlag, Node, NodeKind, OrPanic, Tables};
+use crate::ir::{FlagBehavior, Metadata, ModuleFlag, Node, Tables};
 
 /// Merges copies of the two modules' flags, and returns the warnings.
 pub(super) fn check(destination: &Module, source: &Module) -> Result<Vec<String>, LinkError> {
@@ -131,7 +131,7 @@ impl Merged<'_> {
                     .flat_map(|list| list.fields())
                     .filter(|&item| behavior == Append || seen.insert(item))
                     .collect();
-                self.tables.try_node(NodeKind::Tuple, true, &items).or_panic().into()
+                self.tables.md_distinct_tuple(&items).into()
             }
             _ => old.value,
         };

@@ -4,7 +4,7 @@ use super::reach::{Reach, is_unit_list};
 use crate::edit::map::{Ends, Extent, NodeFate, Policy};
 use crate::ir::storage::HashMap;
 use crate::ir::{
-    DebugFlags, Field, Node, NodeKind, NodeRef, OrPanic, Str, StructType, SubprogramFlags, Tables, TypeKind,
+    DebugFlags, Field, Node, NodeKind, NodeRef, OrPanic, Str, StructBody, StructType, SubprogramFlags, Tables, TypeKind,
 };
 use crate::{Module, Type};
 
@@ -167,7 +167,7 @@ impl Policy for Merging<'_> {
         }
         *self.identities.structs[usize::from(packed)].entry(fields.into()).or_insert_with(|| {
             let new = ends.target.add_struct(name);
-            ends.target.try_set_struct_body(new, fields, packed).or_panic();
+            ends.target.try_set_struct_body(new, StructBody { fields, packed }).or_panic();
             new
         })
     }

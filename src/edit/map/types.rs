@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Mapper, Policy};
 use crate::Type;
 use crate::ir::body::Remap;
-use crate::ir::{StructType, TargetType, TypeKind};
+use crate::ir::{FunctionType, StructBody, StructType, TargetType, TypeKind};
 
 impl<P: Policy> Mapper<'_, P> {
     /// Members come first. Identified structs nest without bound, so this keeps its own stack.
@@ -36,12 +36,18 @@ impl<P: Policy> Mapper<'_, P> {
             TypeKind::Struct(StructType { name: Some(_), .. }) => {
                 return self.policy.identified_struct(&mut self.ends, ty, &members);
             }
-            TypeKind::Struct(literal) => self.ends.target.try_struct_type(&members, literal.packed),
+            TypeKind::Struct(literal) => {
+                self.ends.target.try_struct_type(StructBody { fields: &members, packed: literal.packed })
+            }
             TypeKind::Vector(_, lanes) => self.ends.target.try_vector_type(members[0], lanes),
             TypeKind::Array(_, len) => self.ends.target.try_array_type(members[0], len),
             TypeKind::Function(signature) => {
                 let result = self.ty(signature.result);
-                self.ends.target.try_function_type(&members, result, signature.variadic)
+                self.ends.target.try_function_type(FunctionType {
+                    params: &members,
+                    result,
+                    variadic: signature.variadic,
+                })
             }
             TypeKind::Target(target) => self.ends.target.try_target_type(TargetType { types: &members, ..target }),
             _ => Ok(ty),

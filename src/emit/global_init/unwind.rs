@@ -65,7 +65,7 @@ pub(super) fn to_landing_pad(b: &mut Builder<'_>, first: Block, clauses: &[Value
         let pad = b.add_named_block("lpad");
         invoke_all(b, &calls, pad);
         b.switch_to(pad);
-        edges.push((b.landing_pad(ty, clauses, true), pad));
+        edges.push((b.cleanup_landing_pad(ty, clauses), pad));
     }
     if resumes.is_empty() {
         return edges.first().map(|&(exception, _)| exception);

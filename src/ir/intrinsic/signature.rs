@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Intrinsic, generated};
 use crate::ir::{
-    AddressSpace, Described, Error, FunctionType, Lanes, Tables, TargetType, Type, TypeKind, ensure, invalid,
+    AddressSpace, Described, Error, FunctionType, Lanes, StructBody, Tables, TargetType, Type, TypeKind, ensure,
+    invalid,
 };
 
 const MOST_OVERLOADS: usize = 9;
@@ -182,9 +183,9 @@ impl Tables {
         let result = match results {
             [] => Type::VOID,
             [only] => *only,
-            several => self.try_struct_type(several, false)?,
+            several => self.try_struct_type(StructBody { fields: several, packed: false })?,
         };
-        self.try_function_type(params, result, signature.is_variadic())
+        self.try_function_type(FunctionType { params, result, variadic: signature.is_variadic() })
     }
 
     /// The overload types with which an intrinsic has exactly this function type.

@@ -118,6 +118,7 @@ impl MetadataTable {
 mod tests {
     use super::*;
     use crate::Module;
+    use crate::ir::NodeContent;
 
     #[test]
     fn shrinking_leaves_equal_nodes_equal() {
@@ -128,12 +129,14 @@ mod tests {
         };
         let (locations, duplicate) = (all(&mut module), module.reserve_node());
         let (survivor, changed) = (module.md_tuple(&[scope.into()]), module.di_expression(&[1]));
-        module.try_define_node(duplicate, NodeKind::Tuple, false, &[scope.into()]).unwrap();
+        module
+            .try_define_node(duplicate, NodeContent { kind: NodeKind::Tuple, distinct: false, fields: &[scope.into()] })
+            .unwrap();
         module.merge_equal_nodes();
         for _ in 0..2 {
             module.shrink_to_fit();
         }
-        module.try_set_node(changed, NodeKind::Expression, true, &[]).unwrap();
+        module.try_set_node(changed, NodeContent { kind: NodeKind::Expression, distinct: true, fields: &[] }).unwrap();
         assert_eq!(module.md_tuple(&[scope.into()]), survivor);
         assert_eq!(all(&mut module), locations);
         assert_ne!(module.di_expression(&[1]), changed);
@@ -146,7 +149,9 @@ mod tests {
         let nodes: Vec<_> = (0..FEWEST_NODES as u64).map(|number| module.di_expression(&[number])).collect();
         module.shrink_to_fit();
         let (mut copy, fields) = (module.clone(), [module.md_number(1 << 20)]);
-        module.try_set_node(nodes[7], NodeKind::Expression, false, &fields).unwrap();
+        module
+            .try_set_node(nodes[7], NodeContent { kind: NodeKind::Expression, distinct: false, fields: &fields })
+            .unwrap();
         assert_eq!(module.di_expression(&[1 << 20]), nodes[7]);
         assert_ne!(module.di_expression(&[7]), nodes[7]);
         assert_eq!(copy.di_expression(&[7]), nodes[7]);

@@ -1,4 +1,7 @@
 //! DWARF's constants, under the names that the text form gives them.
+//!
+//! They are plain numbers, as fields are: an expression mixes operations with their arguments, and DWARF lets vendors
+//! use numbers that have no name here.
 
 #![allow(non_upper_case_globals)]
 

@@ -57,6 +57,27 @@ pub enum MetadataKind<'m> {
     ArgList(ArgList),
 }
 
+/// What any node is made of.
+///
+/// ```
+/// # use irena::ir::{Module, NodeContent, NodeKind};
+/// # let mut module = Module::new("demo");
+/// // An `!llvm.loop` begins with itself.
+/// let id = module.reserve_node();
+/// module.try_define_node(id, NodeContent { kind: NodeKind::Tuple, distinct: true, fields: &[id.into()] })?;
+/// assert_eq!(module.node(id).field(0), id.into());
+/// # Ok::<(), irena::ir::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeContent<'a> {
+    /// Its kind.
+    pub kind: NodeKind,
+    /// Whether it stays apart from equal nodes.
+    pub distinct: bool,
+    /// In the order of [`NodeKind::field_names`]. A specialised node may leave out `NULL` ones at the end.
+    pub fields: &'a [Metadata],
+}
+
 impl Metadata {
     /// `null`, a field that is left out, or the number zero.
     pub const NULL: Self = Self { raw: Ref::NONE, tag: Tag::UNIVERSAL };
@@ -124,6 +145,13 @@ enum Identity {
     Uniqued,
     Distinct,
     Reserved,
+}
+
+impl Identity {
+    #[inline(always)]
+    fn defined(distinct: bool) -> Self {
+        if distinct { Self::Distinct } else { Self::Uniqued }
+    }
 }
 
 type Fields = SmallVec<[Ref; 32]>;
@@ -198,7 +226,14 @@ impl Tables {
     #[doc(alias = "MDTuple")]
     #[track_caller]
     pub fn md_tuple(&mut self, fields: &[Metadata]) -> Node {
-        self.try_node(NodeKind::Tuple, false, fields).or_panic()
+        self.try_node(NodeContent { kind: NodeKind::Tuple, distinct: false, fields }).or_panic()
+    }
+
+    /// The tuple `distinct !{fields}`. Panics where [`try_node`](Self::try_node) fails.
+    #[doc(alias = "getDistinct")]
+    #[track_caller]
+    pub fn md_distinct_tuple(&mut self, fields: &[Metadata]) -> Node {
+        self.try_node(NodeContent { kind: NodeKind::Tuple, distinct: true, fields }).or_panic()
     }
 
     /// The `!DIExpression` of these elements.
@@ -218,16 +253,16 @@ impl Tables {
         self.make_node(head, &fields[..if inlined_at.is_some() { 4 } else { 3 }])
     }
 
-    /// Makes any node from its fields in the order of [`NodeKind::field_names`]; `NULL` ones at the end may be left out.
+    /// Makes any node.
     ///
     /// It is an error for a field to belong to a function, or for there to be too many.
     #[inline]
     #[track_caller]
-    pub fn try_node(&mut self, kind: NodeKind, distinct: bool, fields: &[Metadata]) -> Result<Node, Error> {
+    pub fn try_node(&mut self, content: NodeContent<'_>) -> Result<Node, Error> {
+        let NodeContent { kind, distinct, fields } = content;
         let mut stored = Fields::new();
         self.store_fields(kind, fields, &mut stored)?;
-        Ok(self
-            .make_node(Head { kind, identity: if distinct { Identity::Distinct } else { Identity::Uniqued } }, &stored))
+        Ok(self.make_node(Head { kind, identity: Identity::defined(distinct) }, &stored))
     }
 
     #[inline(always)]
@@ -264,10 +299,7 @@ impl Tables {
     pub(crate) fn store_node(&mut self, reserved: Option<Ref>, kind: NodeKind, distinct: bool, fields: &[Ref]) -> Node {
         let fields = stored_fields(kind, fields);
         let Some(raw) = reserved else {
-            return self.make_node(
-                Head { kind, identity: if distinct { Identity::Distinct } else { Identity::Uniqued } },
-                fields,
-            );
+            return self.make_node(Head { kind, identity: Identity::defined(distinct) }, fields);
         };
         self.fill_node(raw, kind, distinct, fields);
         Node { raw, tag: self.tag }
@@ -293,13 +325,8 @@ impl Tables {
     /// from it until [`Module::merge_equal_nodes`].
     #[inline]
     #[track_caller]
-    pub fn try_define_node(
-        &mut self,
-        node: Node,
-        kind: NodeKind,
-        distinct: bool,
-        fields: &[Metadata],
-    ) -> Result<(), Error> {
+    pub fn try_define_node(&mut self, node: Node, content: NodeContent<'_>) -> Result<(), Error> {
+        let NodeContent { kind, distinct, fields } = content;
         assert!(self.node(node).is_reserved(), "the node is already defined");
         let mut stored = Fields::new();
         self.store_fields(kind, fields, &mut stored)?;
@@ -312,7 +339,7 @@ impl Tables {
     fn fill_node(&mut self, node: Ref, kind: NodeKind, distinct: bool, fields: &[Ref]) {
         self.holders.note_change(node);
         let table = &mut self.metadata;
-        let identity = if distinct || fields.contains(&node) { Identity::Distinct } else { Identity::Uniqued };
+        let identity = Identity::defined(distinct || fields.contains(&node));
         table.nodes.replace(node.payload(), Head { kind, identity }, fields);
         if identity == Identity::Uniqued {
             let known = table.find_with_dormant(Head { kind, identity }, fields);
@@ -350,13 +377,8 @@ impl Tables {
 impl Module {
     /// Replaces a node's content, for all that refer to it. Otherwise as [`Tables::try_define_node`].
     #[track_caller]
-    pub fn try_set_node(
-        &mut self,
-        node: Node,
-        kind: NodeKind,
-        distinct: bool,
-        fields: &[Metadata],
-    ) -> Result<(), Error> {
+    pub fn try_set_node(&mut self, node: Node, content: NodeContent<'_>) -> Result<(), Error> {
+        let NodeContent { kind, distinct, fields } = content;
         let mut stored = Fields::new();
         self.store_fields(kind, fields, &mut stored)?;
         if !self.node(node).is_distinct() {
@@ -375,6 +397,6 @@ impl Module {
         let Some(position) = kind.position(field) else { panic!("{kind} has no field {field}") };
         let mut fields: SmallVec<[Metadata; 32]> = (0..old.len()).map(|position| old.field(position)).collect();
         fields[position] = value.into();
-        self.try_set_node(node, kind, distinct, &fields).or_panic();
+        self.try_set_node(node, NodeContent { kind, distinct, fields: &fields }).or_panic();
     }
 }

@@ -1,7 +1,7 @@
 //! A type that a rule asks for, which may not be in the module yet.
 
 use super::{Lanes, Type, TypeKind};
-use crate::ir::{Error, Tables};
+use crate::ir::{Error, StructBody, Tables};
 
 /// Lets one rule serve both those who make the type and those who, with the tables read-only, only compare.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl Described {
         match self {
             Self::Known(ty) => Ok(ty),
             Self::Vector(element, lanes) => tables.try_vector_type(element, lanes),
-            Self::WithFlag(value) => tables.try_struct_type(&[value, Type::I1], false),
+            Self::WithFlag(value) => tables.try_struct_type(StructBody { fields: &[value, Type::I1], packed: false }),
         }
     }
 

@@ -213,6 +213,24 @@ pub struct StructType<'m> {
     pub opaque: bool,
 }
 
+/// What a struct is made of.
+///
+/// ```
+/// # use irena::ir::{Module, StructBody, Type};
+/// # let mut module = Module::new("demo");
+/// let header = module.add_struct("header");
+/// module.try_set_struct_body(header, StructBody { fields: &[Type::I8, Type::I32], packed: true })?;
+/// assert_eq!(module.field_offsets(header), [0, 1]);
+/// # Ok::<(), irena::ir::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StructBody<'a> {
+    /// The field types.
+    pub fields: &'a [Type],
+    /// Whether the fields have no padding between them.
+    pub packed: bool,
+}
+
 /// The parts of a function type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FunctionType<'m> {

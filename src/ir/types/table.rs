@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Class, FunctionType, Lanes, RawType, StructType, TargetProperties, TargetType, Type, TypeKind};
+use super::{
+    Class, FunctionType, Lanes, RawType, StructBody, StructType, TargetProperties, TargetType, Type, TypeKind,
+};
 use crate::ir::fork::Namespace;
 use crate::ir::storage::{HashMap, HashSet, Inline, Interner};
 use crate::ir::{Error, OrPanic, Str, Tables, ensure, limits};
@@ -208,12 +210,19 @@ impl Tables {
     /// The literal struct `{ fields }`. Panics where [`try_struct_type`](Self::try_struct_type) fails.
     #[track_caller]
     pub fn struct_type(&mut self, fields: &[Type]) -> Type {
-        self.try_struct_type(fields, false).or_panic()
+        self.try_struct_type(StructBody { fields, packed: false }).or_panic()
+    }
+
+    /// The literal struct `<{ fields }>`. Panics where [`try_struct_type`](Self::try_struct_type) fails.
+    #[track_caller]
+    pub fn packed_struct_type(&mut self, fields: &[Type]) -> Type {
+        self.try_struct_type(StructBody { fields, packed: true }).or_panic()
     }
 
     /// A literal struct, packed or not, if a struct can hold the fields.
     #[track_caller]
-    pub fn try_struct_type(&mut self, fields: &[Type], packed: bool) -> Result<Type, Error> {
+    pub fn try_struct_type(&mut self, body: StructBody<'_>) -> Result<Type, Error> {
+        let StructBody { fields, packed } = body;
         self.admit_members("struct field", fields)?;
         self.intern_type(Shape::Literal { packed }, fields)
     }
@@ -222,18 +231,29 @@ impl Tables {
     #[inline]
     #[track_caller]
     pub fn function_type(&mut self, params: &[Type], result: Type) -> Type {
-        self.try_function_type(params, result, false).or_panic()
+        self.try_function_type(FunctionType { params, result, variadic: false }).or_panic()
     }
 
     /// `result (params, ...)`. Panics where [`try_function_type`](Self::try_function_type) fails.
     #[track_caller]
     pub fn variadic_function_type(&mut self, params: &[Type], result: Type) -> Type {
-        self.try_function_type(params, result, true).or_panic()
+        self.try_function_type(FunctionType { params, result, variadic: true }).or_panic()
     }
 
     /// A function type, if a function can take and return those types.
+    ///
+    /// ```
+    /// # use irena::ir::{FunctionType, Module, Type};
+    /// # let mut module = Module::new("demo");
+    /// let printf = FunctionType { result: Type::I32, params: &[Type::PTR], variadic: true };
+    /// let ty = module.try_function_type(printf)?;
+    /// assert_eq!(module.signature(ty), printf);
+    /// assert!(module.try_function_type(FunctionType { result: Type::LABEL, ..printf }).is_err());
+    /// # Ok::<(), irena::ir::Error>(())
+    /// ```
     #[track_caller]
-    pub fn try_function_type(&mut self, params: &[Type], result: Type, variadic: bool) -> Result<Type, Error> {
+    pub fn try_function_type(&mut self, signature: FunctionType<'_>) -> Result<Type, Error> {
+        let FunctionType { result, params, variadic } = signature;
         let returnable = !result.is_function() && result != Type::LABEL && result != Type::METADATA;
         ensure!(returnable, "invalid function return type {}", self.show_type(result));
         for &param in params {
@@ -306,12 +326,13 @@ impl Tables {
     #[doc(alias = "setBody")]
     #[track_caller]
     pub fn set_struct_body(&mut self, ty: Type, fields: &[Type]) {
-        self.try_set_struct_body(ty, fields, false).or_panic();
+        self.try_set_struct_body(ty, StructBody { fields, packed: false }).or_panic();
     }
 
     /// Gives an opaque struct its fields, if a struct can hold them and it would not contain itself.
     #[track_caller]
-    pub fn try_set_struct_body(&mut self, ty: Type, fields: &[Type], packed: bool) -> Result<(), Error> {
+    pub fn try_set_struct_body(&mut self, ty: Type, body: StructBody<'_>) -> Result<(), Error> {
+        let StructBody { fields, packed } = body;
         let Some(&Head { shape: Shape::Identified { name, opaque: true, .. }, .. }) =
             ty.is_struct().then(|| self.type_entry(ty).0)
         else {

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use bumpalo::collections::CollectIn;
 
-use crate::ir::{FunctionMut, InstRef, Metadata, Node, Op, Tables};
+use crate::ir::{FunctionMut, FunctionType, InstRef, Metadata, Node, Op, Tables};
 use crate::{Function, Inst, Module, Type};
 
 /// A list that lasts for the work on one function or call.
@@ -98,7 +98,9 @@ fn without_aggregates(tables: &mut Tables, bump: &Bump, ty: Type) -> Type {
     let signature = tables.signature(ty);
     let (result, variadic) = (replaced(signature.result), signature.variadic);
     let params: Scratch<'_, Type> = signature.params.iter().copied().map(replaced).collect_in(bump);
-    tables.try_function_type(&params, result, variadic).expect("i32 can be passed and returned")
+    tables
+        .try_function_type(FunctionType { params: &params, result, variadic })
+        .expect("i32 can be passed and returned")
 }
 
 /// The name, then a position (-1 for the result) and a zero of the original type for each aggregate.
@@ -131,7 +133,9 @@ fn retype_indirect(module: &mut Module, bump: &Bump, function: Function, call: I
         b"" => [b"spv.mutated_callsite.", view.name(function)].concat(),
         own => [b"spv.named_mutated_callsite.", view.name(function), b".", own].concat(),
     };
-    let original = body.try_function_type(args, result, variadic).expect("the call has arguments of these types");
+    let original = body
+        .try_function_type(FunctionType { params: args, result, variadic })
+        .expect("the call has arguments of these types");
     let ty = without_aggregates(&mut body, bump, original);
     // The back end finds the call by its name, so it gets one even if it has no result.
     body.retype_unchecked(call, Type::I32);

@@ -105,7 +105,14 @@ impl<'s> Parser<'s> {
         }
         let ty = match given.is_function() {
             true => given,
-            false => self.module.try_function_type(&self.draft.types[arguments], given, false).at(at)?,
+            false => self
+                .module
+                .try_function_type(FunctionType {
+                    params: &self.draft.types[arguments],
+                    result: given,
+                    variadic: false,
+                })
+                .at(at)?,
         };
         if let Some(UntypedAsm { flags, text, constraints }) = assembly {
             asm::check_constraints(&self.module, &constraints, ty).at(at)?;

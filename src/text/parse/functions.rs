@@ -12,8 +12,8 @@ use super::{Name, Parsed, Parser};
 use crate::ir::body::BodySize;
 use crate::ir::storage::HashSet;
 use crate::ir::{
-    Attachments, AttrKind, AttrPlaces, AttrSet, BodyState, CallingConvention, Function, GlobalData, GlobalKind,
-    Linkage, Str, Type, UnnamedAddr, Value,
+    Attachments, AttrKind, AttrPlaces, AttrSet, BodyState, CallingConvention, Function, FunctionType, GlobalData,
+    GlobalKind, Linkage, Str, Type, UnnamedAddr, Value,
 };
 
 /// The name of each parameter, and where it stands.
@@ -151,7 +151,7 @@ impl Parser<'_> {
             names.push(((parser.scan.peek() == b'%').then(|| parser.name()).transpose()?, at));
             Ok(())
         })?;
-        data.value_type = self.module.try_function_type(&types, result, variadic).at(at)?;
+        data.value_type = self.module.try_function_type(FunctionType { params: &types, result, variadic }).at(at)?;
         let returns_in_memory = sets.first().is_some_and(|&set| self.module.has_attr(set, AttrKind::StructRet));
         require!(!returns_in_memory || result.is_void(), start, "a function with an `sret` parameter must return void");
 

@@ -6,7 +6,8 @@ use super::{Name, Parsed, Parser};
 use crate::ir::body::BodySize;
 use crate::ir::storage::{Column, HashMap};
 use crate::ir::{
-    Block, BodyState, Comdat, ComdatKind, Constant, Function, Global, GlobalData, Str, Type, Value, limits,
+    Block, BodyState, Comdat, ComdatKind, Constant, Function, FunctionType, Global, GlobalData, Str, Type, Value,
+    limits,
 };
 use crate::upgrade;
 
@@ -101,7 +102,9 @@ impl Parser<'_> {
             return Err(fault!(at, "{} is a pointer, expected {}", self.show('@', name), self.module.show_type(ty)));
         };
         require!(name != Name::Named(Str::EMPTY), at, "a global without a name is referred to by its number");
-        let data = GlobalData::function(self.module.try_function_type(&[], Type::VOID, false).at(at)?);
+        let data = GlobalData::function(
+            self.module.try_function_type(FunctionType { params: &[], result: Type::VOID, variadic: false }).at(at)?,
+        );
         let global = self.add_global(name, GlobalData { address_space, ..data }, at)?;
         self.symbols.awaited.set(global.index(), Some(Mention { global, name, at, only_called: true }));
         Ok(global)

@@ -6,7 +6,7 @@ use super::error::Locate;
 use super::scan::ends_type;
 use super::{Name, Parsed, Parser};
 use crate::ir::storage::HashMap;
-use crate::ir::{AddressSpace, FloatKind, Lanes, TargetType, Type, TypeKind, limits};
+use crate::ir::{AddressSpace, FloatKind, FunctionType, Lanes, StructBody, TargetType, Type, TypeKind, limits};
 
 #[derive(Clone, Default)]
 pub(super) struct NamedTypes {
@@ -181,7 +181,7 @@ impl Parser<'_> {
         let at = self.scan.at();
         if self.sees_struct_body() {
             let (fields, packed) = self.struct_body()?;
-            return self.module.try_struct_type(&fields, packed).at(at);
+            return self.module.try_struct_type(StructBody { fields: &fields, packed }).at(at);
         }
         let is_vector = self.scan.peek() == b'<';
         self.scan.advance(1);
@@ -222,7 +222,7 @@ impl Parser<'_> {
     fn function_type(&mut self, result: Type, at: usize) -> Parsed<Type> {
         let mut params = Types::new();
         let variadic = self.parameter_list(|parser| parser.value_type().map(|param| params.push(param)))?;
-        self.module.try_function_type(&params, result, variadic).at(at)
+        self.module.try_function_type(FunctionType { params: &params, result, variadic }).at(at)
     }
 
     /// Reads a list in parentheses, and returns whether it ends in `...`.
@@ -298,7 +298,7 @@ impl Parser<'_> {
         if !opaque {
             let (fields, packed) = self.struct_body()?;
             // LLVM names the token that follows.
-            self.module.try_set_struct_body(ty, &fields, packed).at(self.scan.at())?;
+            self.module.try_set_struct_body(ty, StructBody { fields: &fields, packed }).at(self.scan.at())?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::rewrite::Rewrite;
 use super::rule::Arg::{All, At, Bfloats, False};
 use super::rule::{Quirk, Rule, adapt, convert, expand, lower, rename};
-use crate::ir::{CastOp, Constant, Intrinsic, Lanes, Type, Value};
+use crate::ir::{CastOp, Constant, Intrinsic, Lanes, StructBody, Type, Value};
 
 pub(super) const RULES: &[Rule] = &[
     adapt("{arm,aarch64}.thread.pointer", "thread.pointer", &[]),
@@ -117,7 +117,7 @@ fn create_tuple(call: &mut Rewrite<'_>) -> Option<Value> {
 fn load_tuple(call: &mut Rewrite<'_>, count: u32) -> Option<Value> {
     let (element, lanes) = (call.scalar_type(call.ty()), call.lanes(call.ty())?);
     let part = call.try_vector_type(element, Lanes { min: lanes.min / count, ..lanes }).ok()?;
-    let results = call.try_struct_type(&vec![part; count as usize], false).ok()?;
+    let results = call.try_struct_type(StructBody { fields: &vec![part; count as usize], packed: false }).ok()?;
     let name = format!("llvm.aarch64.sve.ld{count}.sret");
     let parts = call.call_named(&name, Some(results), &[call.arg(0)?, call.arg(1)?])?;
     join_parts(call, count as usize, |call, index| call.extract(parts, index))

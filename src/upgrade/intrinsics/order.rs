@@ -1,7 +1,7 @@
 //! Declaring the intrinsics that take the place of retired ones, in the order in which LLVM would.
 
 use crate::ir::storage::{HashMap, HashSet};
-use crate::ir::{Function, Intrinsic, Module, Tables, Type};
+use crate::ir::{Function, FunctionType, Intrinsic, Module, Tables, Type};
 
 /// When LLVM deals with a call: by the turn of its name or declaration, then by its place among the calls of that.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,7 +89,8 @@ impl Declarations {
     /// See `Quirk::SizeOverload`.
     pub(super) fn add_size_overload(&mut self, tables: &mut Tables, old: Function, new: Intrinsic, rank: Rank) {
         if let Some(&size) = tables.signature(tables.global(old).value_type).params.first()
-            && let Ok(ty) = tables.try_function_type(&[size], Type::VOID, false)
+            && let Ok(ty) =
+                tables.try_function_type(FunctionType { params: &[size], result: Type::VOID, variadic: false })
             && let Ok(function) = tables.declare_function(tables.intrinsic_name(new, &[size], ty), ty)
         {
             self.request(function, rank);

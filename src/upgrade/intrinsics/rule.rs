@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::rewrite::{self, Build};
 use super::{Successor, amdgpu, arm, generic, nvvm, x86};
-use crate::ir::{FunctionType, Intrinsic, Lanes, Overloads, RecordKind, Tables, Type};
+use crate::ir::{FunctionType, Intrinsic, Lanes, Overloads, RecordKind, StructBody, Tables, Type};
 
 /// One argument of a new call, or several.
 #[derive(Clone, Copy)]
@@ -217,7 +217,7 @@ impl<'n> Old<'n> {
         }
         let intrinsic = Intrinsic::from_name(self.name)?;
         let fields = tables.member_types(signature.result).to_vec();
-        let result = tables.try_struct_type(&fields, false).ok()?;
+        let result = tables.try_struct_type(StructBody { fields: &fields, packed: false }).ok()?;
         let overloads = tables.intrinsic_overloads(intrinsic, FunctionType { result, ..tables.signature(self.ty) })?;
         Some(Successor::Rebuilt(&RULE, Some(intrinsic), Some(overloads)))
     }

@@ -152,7 +152,7 @@ fn exceptions_are_caught_in_both_styles() {
     let itanium = |b: &mut Builder<'_>| {
         invoke(b);
         let ty = b.struct_type(&[Type::PTR, Type::I32]);
-        let exception = b.landing_pad(ty, &[irena::Value::NULL], true);
+        let exception = b.cleanup_landing_pad(ty, &[irena::Value::NULL]);
         b.resume(exception);
     };
     check(

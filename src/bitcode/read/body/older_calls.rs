@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::BodyReader;
 use crate::ir::asm::{Role, check_constraints};
-use crate::ir::{AttrKind, AttrList, AttrPlace, Attribute, Constant, Error, InlineAsm, Tables, Type, Value, ensure};
+use crate::ir::{
+    AttrKind, AttrList, AttrPlace, Attribute, Constant, Error, FunctionType, InlineAsm, Tables, Type, Value, ensure,
+};
 
 /// The intrinsics that need `elementtype`, each with the argument that has it.
 const ELEMENT_TYPED: [(&str, usize); 10] = [
@@ -73,7 +75,7 @@ impl BodyReader<'_> {
         listed.values.truncate(1 + kept);
         listed.types.truncate(1 + kept);
         let (result, variadic) = (self.body.signature(ty).result, self.body.signature(ty).variadic);
-        let ty = self.body.try_function_type(&listed.types[1..], result, variadic)?;
+        let ty = self.body.try_function_type(FunctionType { params: &listed.types[1..], result, variadic })?;
         let asm = InlineAsm { ty, text: &text, constraints: &constraints, flags };
         listed.values[0] = self.body.try_constant(Type::PTR, Constant::InlineAsm(asm))?;
         Ok(ty)

@@ -1,6 +1,6 @@
 //! Which variables get a redzone, and how large.
 
-use crate::ir::{Align, ComdatKind, Constant, GlobalData, Linkage, ObjectFormat, Sanitizers, Tables};
+use crate::ir::{Align, ComdatKind, Constant, GlobalData, Linkage, ObjectFormat, Sanitizers, StructBody, Tables};
 use crate::passes::asan::{Construct, Context, Error};
 use crate::{Global, Type, Value};
 
@@ -54,7 +54,7 @@ fn pad(context: &Context<'_>, tables: &mut Tables, global: Global) -> Option<Pad
     };
     size.checked_add(redzone)?;
     let tail = tables.array_type(Type::I8, redzone);
-    let ty = tables.try_struct_type(&[data.value_type, tail], false).ok()?;
+    let ty = tables.try_struct_type(StructBody { fields: &[data.value_type, tail], packed: false }).ok()?;
     let members = [data.as_variable()?.initializer?, tables.const_zero(tail)];
     let initializer = tables.try_constant(ty, Constant::Aggregate(&members)).ok()?;
     Some(Padded { global, ty, initializer, size, redzone })

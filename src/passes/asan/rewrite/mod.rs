@@ -17,7 +17,7 @@ use super::{Context, UseAfterReturn, globals};
 use crate::build::{ArmEnd, Split};
 use crate::ir::{
     AsmFlags, AttrKind, AttrPlace, BundleShape, CallInfo, Field, Flags, FunctionMut, InlineAsm, Metadata, Node,
-    NodeKind, Op, Position, Snippet, Tables,
+    NodeContent, NodeKind, Op, Position, Snippet, Tables,
 };
 use crate::{Block, Builder, Inst, Type, Value};
 
@@ -251,7 +251,11 @@ impl Rewriter<'_, '_> {
             return location;
         }
         let fields: [Metadata; 5] = std::array::from_fn(|position| node.field(position));
-        Some(self.b.try_node(NodeKind::Location, false, &fields).expect("the fields are those of a location"))
+        Some(
+            self.b
+                .try_node(NodeContent { kind: NodeKind::Location, distinct: false, fields: &fields })
+                .expect("the fields are those of a location"),
+        )
     }
 
     #[inline]
