@@ -9,6 +9,7 @@ mod naive_graph;
 pub mod random_edits;
 #[path = "../../tests/support/random_functions.rs"]
 pub mod random_functions;
+mod records;
 
 use fastrand::Rng;
 

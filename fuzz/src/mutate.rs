@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-const NUMBERS: &[u64] = &[0, 1, 2, 3, 7, 8, 33, 64, 128, 255, 256, 65536, (1 << 31) - 1, 1 << 32, 1 << 61, u64::MAX];
+use crate::records;
+
+pub(crate) const NUMBERS: &[u64] =
+    &[0, 1, 2, 3, 7, 8, 33, 64, 128, 255, 256, 65536, (1 << 31) - 1, 1 << 32, 1 << 61, u64::MAX];
 
 /// Changes or exchanges a word, or drops or copies a line.
 pub fn text(random: &mut Rng, input: &mut Vec<u8>) {
@@ -46,7 +49,13 @@ pub fn bits(random: &mut Rng, input: &mut [u8]) {
 
 /// A change that suits the input's form.
 pub fn any(random: &mut Rng, input: &mut Vec<u8>) {
-    if input.contains(&0) { bits(random, input) } else { text(random, input) }
+    if !input.contains(&0) {
+        return text(random, input);
+    }
+    match (random.u8(..4) > 0).then(|| records::changed(random, input)).flatten() {
+        Some(changed) => *input = changed,
+        None => bits(random, input),
+    }
 }
 
 /// For `fuzz_mutator!`: mostly [`any`], and otherwise libFuzzer's own changes.
