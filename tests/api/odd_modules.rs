@@ -214,3 +214,14 @@ fn an_empty_name_that_text_cannot_give_is_left_out() {
     module.set_node_field(variable, Field::Name, empty);
     assert!(!parse(&module.to_string()).to_string().contains("name:"));
 }
+
+#[test]
+fn no_instruction_makes_a_label() {
+    for operation in
+        ["freeze label %b", "select i1 true, label %b, label %b", "va_arg ptr null, label", "landingpad label cleanup"]
+    {
+        let text = format!("define void @f() {{ br label %b  b: %x = {operation}  ret void }}");
+        let error = irena::text::parse(&text, "test").unwrap_err().to_string();
+        assert!(error.contains("other than label") || error.contains("tokens or labels"), "{error}");
+    }
+}

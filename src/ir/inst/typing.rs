@@ -272,7 +272,7 @@ impl Rule<'_> {
             }
             Op::CmpXchg(exchange) => self.cmpxchg(exchange)?,
             Op::AtomicRmw(op, access) => Described::Known(self.atomicrmw(op, access)?),
-            Op::Freeze => Described::Known(self.exactly::<1>()?[0]),
+            Op::Freeze => Described::Known(self.value_type(self.exactly::<1>()?[0])?),
             Op::VaArg(ty) => self.exactly::<1>().and(self.value_type(ty)).map(Described::Known)?,
             Op::ExtractElement => {
                 let [vector, index] = self.exactly()?;
@@ -354,7 +354,8 @@ impl Rule<'_> {
 
     #[inline(always)]
     fn value_type(self, ty: Type) -> Checked<Type> {
-        self.is("the result", ty, ty.is_first_class(), "a first-class type").map(|()| ty)
+        let suits = ty.is_first_class() && ty != Type::LABEL;
+        self.is("the result", ty, suits, "a first-class type other than label").map(|()| ty)
     }
 
     /// The type of two operands that must have the same.
@@ -479,7 +480,7 @@ impl Rule<'_> {
     fn select(self) -> Checked<Type> {
         let [condition, yes, no] = self.exactly()?;
         self.same("the value if false", no, yes)?;
-        self.holds(yes != Type::TOKEN, "the values cannot be tokens")?;
+        self.holds(yes != Type::TOKEN && yes != Type::LABEL, "the values cannot be tokens or labels")?;
         let per_lane = || Described::shaped(Type::I1, self.tables.lanes(yes)).is(self.tables, condition);
         self.is("the condition", condition, condition == Type::I1 || per_lane(), "i1, or one i1 for each lane")?;
         Ok(yes)

@@ -89,7 +89,6 @@ impl Parser<'_> {
             require!(head.name.is_none(), head.at, "an instruction without a result cannot have a name");
             None
         } else {
-            require!(ty != Type::LABEL, head.at, "an instruction cannot have type label");
             Some(self.claim_local(head.name, ty, head.at)?)
         };
         let function = self.locals.function().expect("a body is being read");
