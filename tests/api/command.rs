@@ -176,3 +176,17 @@ fn time_prints_a_line_for_each_phase() {
     let phases: Vec<&str> = report.lines().map(|line| line[..16].trim()).collect();
     assert_eq!(phases, ["read", "verify input", "mem2reg", "verify output", "write"]);
 }
+
+/// The file is sparse, and reading it would break the cap on memory.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_oversized_file_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(irena::ir::limits::INPUT_BYTES as u64 + 1).unwrap();
+    for command in ["verify", "opt", "link", "wrap --kind cuda --triple x86_64-linux-gnu"] {
+        let script = format!("ulimit -v 1000000; exec \"$0\" {command} \"$1\"");
+        let Output { status, stderr, .. } = run("bash", &["-c", &script, IRENA, text_of(file.path())], "");
+        let expected = format!("{}: error: the input has more than 4294967295 bytes\n", text_of(file.path()));
+        assert_eq!((status.code(), String::from_utf8(stderr).unwrap()), (Some(1), expected));
+    }
+}

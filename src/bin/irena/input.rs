@@ -1,9 +1,11 @@
 //! Reading the modules that a command is given.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use irena::ir::limits;
 use irena::text::ParseError;
 use irena::{Module, ReadError};
 
@@ -16,9 +18,22 @@ pub fn name_of(path: &Path) -> String {
 
 /// The content of a file, or for `-` of standard input.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    let read = if path == "-" { std::io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { std::fs::read(path) };
+    let read_file = |file: File| read_within_limit(&file, file.metadata()?.len());
+    let read = if path == "-" { read_within_limit(io::stdin(), 0) } else { File::open(path).and_then(read_file) };
     read.map_err(|cause| Failure::about(name_of(path), cause))
+}
+
+/// A pipe or a device tells no size, and may never end.
+fn read_within_limit(source: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    const MOST: u64 = limits::INPUT_BYTES as u64;
+    let mut bytes = Vec::new();
+    if size <= MOST {
+        bytes.try_reserve_exact(size as usize)?;
+        if source.take(MOST + 1).read_to_end(&mut bytes)? as u64 <= MOST {
+            return Ok(bytes);
+        }
+    }
+    Err(io::Error::other(format!("the input has more than {MOST} bytes")))
 }
 
 /// Reads text or bitcode, without verifying it.
