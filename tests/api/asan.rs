@@ -230,3 +230,21 @@ fn a_copied_frame_is_the_same_as_a_built_one() {
     assert!(code("f10").iter().any(|line| line.contains("@__asan_stack_malloc_1")));
     assert_eq!(code("f10"), code("f29"));
 }
+
+#[test]
+fn a_variable_must_fit_the_address_space_with_its_redzone() {
+    let text = |size: u64| format!("target triple = \"i386-linux-gnu\"\n@g = global [{size} x i8] zeroinitializer");
+    assert_eq!(instrument(&mut parse(&text(1 << 31)), &Options::default()).unwrap().globals, 1);
+    for size in [(1 << 32) - 1, 5 << 30] {
+        assert!(matches!(refusal(&text(size)), Error::Unsupported { construct: Construct::UnpaddableType, .. }));
+    }
+}
+
+#[test]
+fn a_huge_frame_is_not_poisoned_store_by_store() {
+    let body = "%s = alloca i8, i64 30000000000\ncall void @llvm.lifetime.start.p0(ptr %s)\ncall void @use(ptr %s)";
+    let mut options = Options::default();
+    options.inline_poisoning_limit = u32::MAX;
+    let error = instrument(&mut parse(&format!("{LINUX}{}", function(body))), &options).unwrap_err();
+    assert!(matches!(error, Error::Unsupported { construct: Construct::TooManyChecks, .. }));
+}

@@ -43,7 +43,7 @@ use target::Target;
 use super::{Outcome, Pass, PassError};
 use crate::ir::{
     AddressSpace, Align, AttrKind, AttrPlace, DataLayout, FlagBehavior, GlobalData, MemoryEffects, MemoryLocation,
-    ModRef, Size,
+    ModRef, Size, limits,
 };
 use crate::{Function, Module};
 
@@ -174,7 +174,11 @@ impl<'a> Work<'a> {
             plan.map(Mutex::new).map_err(|construct| Error::Unsupported { global: name(), construct })
         });
         let plans = plans.into_iter().collect::<Result<_, _>>()?;
-        Ok(Self { globals: globals::select(&context, module)?, context, functions, plans })
+        let globals = globals::select(&context, module)?;
+        if !has_room([module.global_bound(), module.type_bound()], globals.len(), functions.len()) {
+            return Err(Error::ModuleFull);
+        }
+        Ok(Self { globals, context, functions, plans })
     }
 
     fn carry_out(self, module: &mut Module) -> Report {
@@ -241,4 +245,21 @@ fn forget_memory_effects(module: &mut Module) {
         // Or the optimiser would infer the effects again, for a library function.
         module.add_function_attr(function, AttrPlace::Function, AttrKind::NoBuiltin);
     }
+}
+
+/// Whether a module with this many globals and types can take all that the pass may add for its variables and bodies.
+fn has_room([globals, types]: [usize; 2], variables: usize, bodies: usize) -> bool {
+    /// The runtime's functions, the lists, and their types.
+    const FIXED: usize = 1024;
+    // A variable gets a name, an alias, an indicator, a descriptor and a binder; a frame gets a description.
+    globals + 5 * variables + bodies + FIXED <= limits::ARENA_LEN
+        // Each name, description and frame is an array.
+        && types + variables + 2 * bodies + FIXED <= limits::TYPES
+}
+
+#[cfg(test)]
+#[test]
+fn variables_count_with_what_describes_them() {
+    assert!(has_room([2_000_000, 10], 2_000_000, 0) && !has_room([3_000_000, 10], 3_000_000, 0));
+    assert!(!has_room([10, limits::TYPES - 2000], 0, 1000));
 }

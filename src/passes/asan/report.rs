@@ -50,6 +50,8 @@ pub enum Error {
     NothingMarked,
     /// Pointers have this many bits, which is neither 32 nor 64.
     PointerWidth(u32),
+    /// What the pass adds could take the module past [`limits`](crate::ir::limits) on its globals or types.
+    ModuleFull,
     /// A function or variable has something that cannot be instrumented.
     Unsupported {
         /// Its name.
@@ -69,7 +71,7 @@ pub enum Construct {
     HugeFrame,
     /// A block that needs a call of the runtime and belongs to several funclets.
     SharedFuncletBlock,
-    /// So many accesses or vector lanes that the checks would not fit one function.
+    /// So many accesses, vector lanes or stores to the shadow of its frame that the checks would not fit one function.
     TooManyChecks,
     /// A type that is too large, or nests too deep, to take a redzone.
     UnpaddableType,
@@ -88,6 +90,9 @@ impl fmt::Display for Error {
                  use asan<all> to check every function, or asan<marked> if that is what you want",
             ),
             Self::PointerWidth(bits) => write!(f, "pointers have {bits} bits, and only 32 and 64 are supported"),
+            Self::ModuleFull => {
+                f.write_str("the module has too many globals or types to take those that the pass adds")
+            }
             Self::Unsupported { global, construct } => write!(f, "@{global} has {construct}"),
         }
     }
@@ -101,7 +106,9 @@ impl fmt::Display for Construct {
             Self::SharedFuncletBlock => f.write_str("a block in several funclets, where the runtime cannot be called"),
             Self::UnpaddableType => f.write_str("a type that is too large, or nests too deep, to take a redzone"),
             Self::MalformedList => f.write_str("a type that is not that of such a list"),
-            Self::TooManyChecks => f.write_str("more accesses and vector lanes than one function can hold checks for"),
+            Self::TooManyChecks => {
+                f.write_str("more accesses, vector lanes and stack than one function can hold checks for")
+            }
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::ir::limits;
+
 /// Why the bytes under a shadow byte may not be touched. The runtime names the bug by it.
 #[derive(Clone, Copy)]
 #[repr(u8)]
@@ -36,6 +38,8 @@ pub(in crate::passes::asan) enum Write {
 #[derive(Default)]
 pub(in crate::passes::asan) struct Writes {
     pub all: Vec<Write>,
+    /// Whether an image was left out, since it takes more stores than a function can have.
+    pub is_overfull: bool,
     runs: Vec<Run>,
 }
 
@@ -45,7 +49,7 @@ impl Writes {
     /// Bytes between the runs may be written as zero, but none from `end` on. No store is wider than `widest`, and
     /// `fill_from` equal bytes are left to the runtime.
     pub fn add(&mut self, image: impl IntoIterator<Item = Run>, end: u64, widest: u64, fill_from: u64) -> Range<u32> {
-        let Self { all, runs } = self;
+        let Self { all, is_overfull, runs } = self;
         runs.clear();
         image.into_iter().filter(|run| run.start < run.end).for_each(|run| match runs.last_mut() {
             Some(last) if last.end == run.start && last.byte == run.byte => last.end = run.end,
@@ -53,6 +57,11 @@ impl Writes {
         });
         let first = all.len() as u32;
         let is_fill = |run: &Run| run.end - run.start >= fill_from && FILL_BYTES.contains(&run.byte);
+        let stored: u64 = runs.iter().filter(|run| !is_fill(run)).map(|run| run.end - run.start).sum();
+        if stored > widest * limits::ARENA_LEN.saturating_sub(all.len()) as u64 {
+            *is_overfull = true;
+            return first..first;
+        }
         for stretch in runs.split_inclusive(is_fill) {
             match stretch.split_last() {
                 Some((fill, short)) if is_fill(fill) => {

@@ -10,14 +10,14 @@ pub(super) use structors::{call, check_lists};
 
 use super::Context;
 use crate::ir::{
-    Align, CastOp, ConstExpr, Constant, Flags, GlobalData, Linkage, ObjectFormat, Op, Sanitizers, Tables, TypeKind,
+    Align, CastOp, ConstExpr, Constant, GlobalData, Linkage, ObjectFormat, Op, Sanitizers, Tables, TypeKind,
 };
 use crate::{Global, Module, Type, Value};
 
 /// Pads the variables, and adds the module's constructor and destructor.
 pub(super) fn instrument(context: &Context<'_>, module: &mut Module, padded: &[Padded]) {
     let descriptor = module.struct_type(&[context.target.word; 8]);
-    let mut globals = Globals { context, module, descriptor, module_name: None };
+    let mut globals = Globals { context, module, descriptor, module_name: None, demangler: Default::default() };
     let registration = context.options.globals.then(|| {
         let described: Vec<_> = padded.iter().map(|padded| globals.pad(padded)).collect();
         let registration = globals.register(&described);
@@ -50,6 +50,7 @@ struct Globals<'a> {
     /// The runtime's `__asan_global`.
     descriptor: Type,
     module_name: Option<Value>,
+    demangler: demangle::Demangler,
 }
 
 impl Globals<'_> {
@@ -75,7 +76,7 @@ impl Globals<'_> {
         *self.module.global_mut(global) = data;
 
         let symbol = smallvec::SmallVec::<[u8; 128]>::from_slice(self.module.global_name(global));
-        let demangled = demangle::demangle(&symbol);
+        let demangled = self.demangler.demangle(&symbol);
         let name = self
             .module
             .add_global_string("___asan_gen_global", demangled.as_ref().map_or(&symbol[..], String::as_bytes));
@@ -135,7 +136,6 @@ impl Globals<'_> {
 
     fn address(&mut self, global: Global) -> Value {
         let op = Op::Cast(CastOp::PtrToInt, self.context.target.word);
-        let cast = ConstExpr { op, flags: Flags::empty(), operands: &[global.into()], in_range: None };
-        self.module.try_const_expr(cast).expect("a global is a pointer")
+        self.module.try_const_expr(ConstExpr::new(op, &[global.into()])).expect("a global is a pointer")
     }
 }

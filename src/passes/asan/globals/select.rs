@@ -52,8 +52,8 @@ fn pad(context: &Context<'_>, tables: &mut Tables, global: Global) -> Option<Pad
     } else {
         (size / 4 / least * least).clamp(least, 1 << 18) + size.wrapping_neg() % least
     };
-    size.checked_add(redzone)?;
-    let tail = tables.array_type(Type::I8, redzone);
+    size.checked_add(redzone).filter(|&whole| whole <= context.target.largest_object())?;
+    let tail = tables.try_array_type(Type::I8, redzone).ok()?;
     let ty = tables.try_struct_type(StructBody { fields: &[data.value_type, tail], packed: false }).ok()?;
     let members = [data.as_variable()?.initializer?, tables.const_zero(tail)];
     let initializer = tables.try_constant(ty, Constant::Aggregate(&members)).ok()?;

@@ -114,6 +114,7 @@ pub(super) fn plan(
     homes.clear();
     variables.clear();
     writes.all.clear();
+    writes.is_overfull = false;
     let is_reachable = |inst: &Inst| reachable.contains(function.inst(*inst).block());
     let mut stack = Box::new(Stack { copies, ..Stack::default() });
     let mut hoisted = SmallVec::new();
@@ -158,7 +159,7 @@ pub(super) fn plan(
     let layout = framing.lay_out()?;
     stack.markers = framing.marker_edits(layout.map(|(layout, _)| layout));
     stack.frame = layout.map(|(layout, first)| framing.finish(layout, first, hoisted, pinned, &stack.copies));
-    Ok(Some(stack))
+    if writes.is_overfull { Err(Construct::TooManyChecks) } else { Ok(Some(stack)) }
 }
 
 fn expect_default_space(function: FunctionRef<'_>, slot: Value) -> Result<(), Construct> {
