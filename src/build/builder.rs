@@ -24,6 +24,8 @@ pub struct Builder<'m> {
     pub(super) last_entry_alloca: Option<Inst>,
     /// The last branch weights with their list, since a pass puts the same ones on every check.
     pub(super) last_weights: Option<(Node, Attachments)>,
+    /// How many instructions the body had at first.
+    found_insts: usize,
 }
 
 impl Module {
@@ -42,6 +44,7 @@ impl<'m> Builder<'m> {
     #[inline]
     pub fn new(function: FunctionMut<'m>, position: Position) -> Self {
         Self {
+            found_insts: function.view().inst_count(),
             function,
             position,
             settings: Settings::PLAIN,
@@ -52,13 +55,16 @@ impl<'m> Builder<'m> {
     }
 
     /// Ends the building: places the phis of [variables](Self::variable), without which a body that has some is
-    /// not valid, and gives back the room that the body holds in reserve.
+    /// not valid. Unless little was added, it also gives back the room that the body holds in reserve.
     #[inline]
     pub fn finish(mut self) {
         if let Some(variables) = self.variables.take() {
             variables.place_phis(&mut self.function);
         }
-        self.function.shrink_to_fit();
+        // Shrinking copies the body, which a small addition does not pay for.
+        if self.function.view().inst_count() >= self.found_insts + self.found_insts / 8 {
+            self.function.shrink_to_fit();
+        }
     }
 
     /// Where the next instruction goes.

@@ -39,3 +39,22 @@ fn inserting_and_splitting_allocate_nothing_once_room_is_reserved() {
     });
     assert_eq!((counted.count_total, f.view().inst_count()), (0, 20_001));
 }
+
+#[test]
+fn going_back_into_a_body_for_each_instruction_does_not_copy_it_each_time() {
+    let bytes = |rounds: usize| {
+        let mut module = Module::new("m");
+        let function = module.add_function("f", &[Type::I32; 4], Type::VOID);
+        let end = module.define(function).ret_void();
+        let go_back = |_| {
+            let mut b = irena::Builder::new(module.body_mut(function), Position::Before(end));
+            b.reserve(1, 0, 5);
+            b.reserve_attachments(1);
+            b.call(function, [b.arg(0); 4]);
+            b.finish();
+        };
+        measure(|| (0..rounds).for_each(go_back)).bytes_total
+    };
+    let (few, many) = (bytes(500), bytes(5000));
+    assert!(many < 15 * few, "{few} bytes, then {many}");
+}

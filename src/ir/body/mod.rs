@@ -27,7 +27,7 @@ pub use uses::Use;
 pub use view::{Bundle, FunctionRef, InstRef};
 
 use super::inst::InstData;
-use super::storage::{Arena, ArenaKey, Column, List, Ref, RefKind, Tag, ThinVec};
+use super::storage::{Arena, ArenaKey, Column, List, Ref, RefKind, Tag, ThinVec, reserve_tightly};
 use super::{Function, FunctionType, RawType, Tables};
 
 slotmap::new_key_type! {
@@ -204,7 +204,7 @@ impl<'m> FunctionMut<'m> {
         let body = &mut *self.body;
         body.insts.reserve(insts);
         body.blocks.reserve(blocks);
-        body.pool.reserve_exact(operands + blocks);
+        reserve_tightly(&mut body.pool, operands + blocks);
         if let Some(side) = &mut body.side {
             let (insts, blocks) = (body.insts.bound() + insts, body.blocks.bound() + blocks);
             side.attachments.reserve_if_used(insts);
@@ -218,7 +218,7 @@ impl<'m> FunctionMut<'m> {
         self.body.side_mut().attachments.reserve(bound);
     }
 
-    /// Gives back the room that the body holds in reserve.
+    /// Gives back the room that the body holds in reserve, which may copy all of it.
     #[inline]
     pub fn shrink_to_fit(&mut self) {
         let body = &mut *self.body;

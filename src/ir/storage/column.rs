@@ -54,8 +54,12 @@ impl<T: Copy + Default + PartialEq> Column<T> {
         }
     }
 
+    /// Makes room for indices below `len`. It grows by an eighth at least, so that asking again and again stays linear.
     pub(crate) fn reserve(&mut self, len: usize) {
-        self.0.reserve_exact(len.max(FIRST_ROOM).saturating_sub(self.0.len()));
+        if len > self.0.capacity() || self.0.capacity() < FIRST_ROOM {
+            let len = len.max(FIRST_ROOM).max(self.0.capacity() + self.0.capacity() / 8);
+            self.0.reserve_exact(len - self.0.len());
+        }
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

@@ -23,7 +23,15 @@ pub(crate) use reference::{Ref, RefKind};
 pub(crate) use store::Inline;
 pub(crate) use thin::ThinVec;
 
-/// The seed is fixed, since the crate keeps no global state. No output depends on hash order.
+/// Makes just the room asked for, but grows by an eighth at least, so that asking again and again stays linear.
+#[inline]
+pub(crate) fn reserve_tightly<T>(items: &mut Vec<T>, additional: usize) {
+    if items.capacity() - items.len() < additional {
+        items.reserve_exact(additional.max(items.len() / 8));
+    }
+}
+
+/// The seed is fixed, since the counter of tags is the only global state. No output depends on hash order.
 pub(crate) type Hasher = foldhash::fast::FixedState;
 pub(crate) type HashMap<K, V> = hashbrown::HashMap<K, V, Hasher>;
 pub(crate) type HashSet<K> = hashbrown::HashSet<K, Hasher>;
