@@ -239,3 +239,18 @@ fn nodes_that_turn_out_equal_are_merged() {
     let roots = module.named_metadata("roots");
     assert_eq!(roots[0], roots[1]);
 }
+
+#[test]
+fn a_debug_record_takes_no_erased_value_and_a_range_does_not_run_backwards() {
+    let mut module = Module::new("m");
+    let ((function, block), node) = (start_function(&mut module), module.md_tuple(&[]));
+    let mut f = module.body_mut(function);
+    let arg = f.view().arg(0);
+    let (erased, kept) = (add(&mut f, block, arg, arg), add(&mut f, block, arg, arg));
+    f.erase_unchecked(erased);
+    assert_panics("runs backwards", || f.remove_operands_unchecked(kept, std::ops::Range { start: 3, end: 2 }));
+    let mut b = irena::Builder::new(f, Position::End(block));
+    b.set_line(1, 1, node);
+    assert_panics("stale handle", || b.dbg_value(erased.into(), node));
+    assert_panics("stale handle", || b.dbg_assign(kept, arg, node, erased.into()));
+}

@@ -55,6 +55,7 @@ impl Builder<'_> {
     #[doc(alias = "insertDbgAssign")]
     #[track_caller]
     pub fn dbg_assign(&mut self, store: Inst, value: Value, variable: Node, address: Value) -> Record {
+        self.type_of(address);
         let id = self.view().inst(store).attachment(AttachmentKind::ASSIGN_ID);
         let id = id.unwrap_or_else(|| self.debug_node(NodeKind::AssignId).distinct().finish());
         self.set_attachment(store, AttachmentKind::ASSIGN_ID, Some(id));
@@ -65,6 +66,9 @@ impl Builder<'_> {
 
     #[track_caller]
     fn record_here(&mut self, kind: RecordKind, value: Metadata, variable: Node, expression: &[u64]) -> DebugRecord {
+        if let Some(value) = value.as_value() {
+            self.type_of(value);
+        }
         let location = self.current_location().expect("a debug record needs a current debug location").into();
         let expression = self.di_expression(expression).into();
         DebugRecord { kind, value, variable: variable.into(), expression, location, assignment: None }

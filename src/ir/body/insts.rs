@@ -302,9 +302,11 @@ impl FunctionMut<'_> {
         Ok(())
     }
 
-    /// Removes some operands, such as an edge of a `phi`, and keeps the order of the rest.
+    /// Removes some operands, such as an edge of a `phi`, and keeps the order of the rest. Panics if the range is
+    /// out of bounds.
     #[track_caller]
     pub fn remove_operands_unchecked(&mut self, inst: Inst, range: Range<usize>) {
+        assert!(range.start <= range.end, "the range {range:?} runs backwards");
         let later: SmallVec<[Ref; 16]> = self.view().inst(inst).operands().slice(range.end..).refs.into();
         for (offset, &operand) in later.iter().enumerate() {
             self.body.set_operand(inst.raw, range.start + offset, operand);

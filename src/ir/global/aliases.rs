@@ -14,6 +14,8 @@ impl Tables {
     }
 
     /// What an alias leads to, through any others; any other global itself.
+    ///
+    /// `None` if it leads to no global, or through [`limits::NESTING`] aliases, as a cycle does.
     #[doc(alias = "getAliaseeObject")]
     #[track_caller]
     pub fn aliased_global(&self, global: impl Into<Global>) -> Option<Global> {

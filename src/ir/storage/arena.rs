@@ -75,6 +75,7 @@ impl<K: ArenaKey, T: Copy> Arena<K, T> {
         self.bound() * Self::SLOT_BYTES
     }
 
+    /// Retired slots count, so an arena also fills after 2^28 items have come and gone.
     pub(crate) fn is_full(&self) -> bool {
         self.slots.len() >= limits::ARENA_LEN
     }

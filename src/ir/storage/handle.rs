@@ -13,6 +13,7 @@ impl Tag {
     /// Marks handles that mean the same everywhere, such as `i32` and small integers.
     pub(crate) const UNIVERSAL: Self = Self(NonZeroU32::MIN);
 
+    /// After 2^32 tags they repeat. A foreign handle can then pass for an own one, but no own one is refused.
     pub(crate) fn fresh() -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(2);
         loop {
