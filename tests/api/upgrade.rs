@@ -186,3 +186,16 @@ fn mistyped_intrinsics_never_panic() {
         }
     }
 }
+
+#[test]
+fn no_rule_takes_a_current_intrinsic_for_an_older_one() {
+    let mut module = Module::new("all");
+    for intrinsic in irena::ir::Intrinsic::all().filter(|intrinsic| !intrinsic.is_overloaded()) {
+        module.declare_intrinsic(intrinsic, &[]);
+    }
+    let back = irena::read(&irena::bitcode::write(&module).unwrap(), "all").unwrap();
+    let names = module.functions().map(|function| str::from_utf8(module.global_name(function)).unwrap());
+    let lost: Vec<_> = names.filter(|name| back.find_function(name).is_none()).collect();
+    // Their calls become debug records.
+    assert_eq!(lost, ["llvm.dbg.assign", "llvm.dbg.declare", "llvm.dbg.label", "llvm.dbg.value"]);
+}

@@ -106,6 +106,25 @@ fn output_of_older_clangs() {
 }
 
 #[test]
+fn scalable_vectors_of_older_clangs() {
+    let source = "#include <arm_sve.h>
+        svint32_t f(svbool_t p, int *q, svint32_t a) {
+          svint32x2_t pair = svset2(svld2(p, q), 1, svrev(a));
+          svst3(p, q, svcreate3(a, svget2(pair, 1), svget2(pair, 0)));
+          return svld1(svrev_b32(p), q);
+        }";
+    let args = "-xc - --target=aarch64 -march=armv8-a+sve -ffreestanding -c -emit-llvm -o -";
+    for clang in ["clang-14", "clang-16"] {
+        let bitcode = output(clang, &Vec::from_iter(args.split(' ')), source);
+        assert_identical(
+            &irena::read(&bitcode, "<stdin>").unwrap(),
+            &output_text("llvm-dis-22", &["-o", "-"], &bitcode),
+            clang,
+        );
+    }
+}
+
+#[test]
 fn faults_are_dropped_from_bitcode() {
     check_bitcode(&output("llvm-as-14", &["-disable-verify", "-o", "-"], data("faulty-for-llvm-14.ll")), "faults");
 }

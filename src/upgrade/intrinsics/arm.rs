@@ -84,6 +84,7 @@ fn first_lane(call: &mut Rewrite<'_>, part: Type, index: u64) -> Option<Value> {
 fn get_part(call: &mut Rewrite<'_>) -> Option<Value> {
     let lane = first_lane(call, call.ty(), call.number(1)?)?;
     let part = call.call_intrinsic(Intrinsic::VECTOR_EXTRACT, Some(call.ty()), &[call.arg(0)?, lane])?;
+    call.declared_in_turn(part)?;
     Some(call.take_name(part))
 }
 
@@ -112,6 +113,7 @@ fn join_parts(
 
 fn create_tuple(call: &mut Rewrite<'_>) -> Option<Value> {
     join_parts(call, call.old().args().len(), |call, index| call.arg(index))
+        .and_then(|tuple| call.declared_in_turn(tuple))
 }
 
 fn load_tuple(call: &mut Rewrite<'_>, count: u32) -> Option<Value> {
@@ -120,5 +122,6 @@ fn load_tuple(call: &mut Rewrite<'_>, count: u32) -> Option<Value> {
     let results = call.try_struct_type(StructBody { fields: &vec![part; count as usize], packed: false }).ok()?;
     let name = format!("llvm.aarch64.sve.ld{count}.sret");
     let parts = call.call_named(&name, Some(results), &[call.arg(0)?, call.arg(1)?])?;
+    call.declared_in_turn(parts)?;
     join_parts(call, count as usize, |call, index| call.extract(parts, index))
 }

@@ -48,7 +48,7 @@ impl Declarations {
     }
 
     /// Notes that this rank needs the declaration.
-    fn request(&mut self, function: Function, rank: Rank) -> Function {
+    pub(super) fn request(&mut self, function: Function, rank: Rank) -> Function {
         if !self.existing.contains(&function) {
             self.requests += 1;
             let now = (rank, self.requests);

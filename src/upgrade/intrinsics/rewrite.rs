@@ -220,6 +220,13 @@ impl<'r> Rewrite<'r> {
         self.call_intrinsic(Intrinsic::from_name(name)?, result, args)
     }
 
+    /// Gives the callee of a call that was added here the turn of the retired declaration, also in bitcode.
+    pub(super) fn declared_in_turn(&mut self, call: Value) -> Option<Value> {
+        let callee = self.view().definition(call)?.called_function()?;
+        self.declarations.request(callee, self.rank);
+        Some(call)
+    }
+
     /// The call that the rule describes.
     pub(super) fn listed_call(&mut self) -> Option<Value> {
         let args = self.listed_args()?;

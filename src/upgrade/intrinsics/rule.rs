@@ -161,6 +161,11 @@ impl<'n> Old<'n> {
 
     fn follow(&self, tables: &mut Tables, rule: &'static Rule, short: &str) -> Option<Successor> {
         let suffixes = matching(rule.old, short)?;
+        let stem = &self.name[..self.name.len() - suffixes.len()];
+        // Suffixes are types. `sve.rev.b32` is an intrinsic of its own, and no instance of `sve.rev`.
+        if Intrinsic::from_name(self.name).is_some_and(|own| own.name().len() > stem.len()) {
+            return None;
+        }
         let signature = tables.signature(self.ty);
         if rule.arity.is_some_and(|arity| arity != signature.params.len()) {
             return None;
