@@ -18,7 +18,12 @@ pub(super) struct Head {
     form: Form,
     /// Levels of nesting, down to constants without operands.
     depth: u16,
+    /// What its operands add to [`limits::CONSTANT_PARTS`]. It saturates.
+    parts: u32,
 }
+
+/// So many bytes of data count as one part, since they print about as long as a member does.
+const BYTES_PER_PART: usize = 16;
 
 impl Hash for Head {
     /// Most constants are integers, which take one step.
@@ -210,7 +215,7 @@ impl Tables {
 
     /// The `blockaddress` of a block, if it was ever made.
     pub(crate) fn find_block_address(&self, function: Function, block: Block) -> Option<Value> {
-        let head = Head { ty: self.type_of(function), form: Form::BlockAddress(block), depth: 1 };
+        let head = Head { ty: self.type_of(function), form: Form::BlockAddress(block), depth: 1, parts: 1 };
         let number = self.constants.find(head, &[function.into()])?;
         Some(Value { raw: Ref::new(RefKind::Constant, number), tag: self.tag })
     }
@@ -417,14 +422,37 @@ impl Tables {
 
     #[inline(never)]
     fn leaf(&mut self, ty: Type, form: Form) -> Value {
-        self.intern_constant(Head { ty, form, depth: 0 }, &[])
+        self.intern_constant(Head { ty, form, depth: 0, parts: 0 }, &[])
     }
 
     fn composite(&mut self, ty: Type, form: Form, items: &[Value]) -> Result<Value, Error> {
-        let interned = items.iter().filter(|item| item.raw.is(RefKind::Constant));
-        let depth = 1 + interned.map(|&item| self.constant_entry(item).0.depth).max().unwrap_or(0);
+        let (mut depth, mut parts) = (1, items.len() as u64);
+        for &item in items.iter().filter(|item| item.raw.is(RefKind::Constant)) {
+            let head = self.constant_entry(item).0;
+            (depth, parts) = (depth.max(head.depth + 1), parts + self.parts(head));
+        }
         ensure!(depth <= limits::NESTING, "constants nest more than {} deep", limits::NESTING);
-        Ok(self.intern_constant(Head { ty, form, depth }, items))
+        Ok(self.intern_constant(Head { ty, form, depth, parts: parts.try_into().unwrap_or(u32::MAX) }, items))
+    }
+
+    /// How long a constant is when it is written out with its type.
+    #[inline]
+    fn parts(&self, head: &Head) -> u64 {
+        let own = match head.form {
+            Form::Data(bytes) | Form::WideInt(bytes) => (self.bytes(bytes).len() / BYTES_PER_PART) as u64,
+            Form::Expr { op: Op::Gep(source), .. } => self.type_parts(source).into(),
+            _ => 0,
+        };
+        own + u64::from(head.parts) + u64::from(self.type_parts(head.ty))
+    }
+
+    /// The constant, unless it is beyond [`limits::CONSTANT_PARTS`].
+    #[inline]
+    pub(crate) fn within_parts_limit(&self, value: Value) -> Result<Value, Error> {
+        let most = limits::CONSTANT_PARTS;
+        let fits = !value.raw.is(RefKind::Constant) || self.parts(self.constant_entry(value).0) <= most.into();
+        ensure!(fits, "a constant, written out, has more than {most} parts");
+        Ok(value)
     }
 
     fn intern_constant(&mut self, head: Head, items: &[Value]) -> Value {

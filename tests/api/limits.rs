@@ -159,9 +159,42 @@ fn shared_parts_are_visited_once() {
         module.try_const_expr(ConstExpr { op, flags: Flags::empty(), operands, in_range: None }).unwrap()
     };
     let address = expression(Op::Cast(irena::ir::CastOp::PtrToInt, Type::I64), &[function.into()]);
-    let sum = (0..200).fold(address, |sum, _| expression(Op::Binary(irena::ir::BinaryOp::Add), &[sum, sum]));
-    module.set_initializer(global, sum);
+    let double = |&sum: &Value| Some(expression(Op::Binary(irena::ir::BinaryOp::Add), &[sum, sum]));
+    let sums: Vec<_> = std::iter::successors(Some(address), double).take(200).collect();
+    module.set_initializer(global, sums[26]);
     on_small_stack(|| do_all_but_print(&module));
+
+    // Only readers refuse what is too long to print.
+    module.set_initializer(global, sums[199]);
+    module.verify().unwrap();
+    assert!(bitcode_refusal(&module).contains(TOO_MANY_PARTS));
+    Module::new("linked").link(module.clone()).unwrap();
+    Registry::builtin().parse("asan<all>,internalize,globaldce").unwrap().run(&mut module).unwrap();
+}
+
+const TOO_MANY_PARTS: &str = "a constant, written out, has more than 268435456 parts";
+
+#[track_caller]
+fn bitcode_refusal(module: &Module) -> String {
+    let bitcode = irena::bitcode::write(module).unwrap();
+    irena::bitcode::read(&bitcode, "in").map(drop).expect_err("it is beyond a limit").to_string()
+}
+
+#[test]
+fn data_and_types_count_among_the_parts_of_a_constant() {
+    let mut module = Module::new("m");
+    let data = module.const_bytes(vec![1; 1 << 20]);
+    let ty = module.type_of(data);
+    let table = module.const_array(ty, &[data; 1 << 12]);
+    module.add_global_variable("table", table);
+    assert!(bitcode_refusal(&module).contains(TOO_MANY_PARTS));
+
+    let types = chain(20, |at, next| format!("%t{next} = type [1 x {{ %t{at}, %t{at} }}]"), |_| String::new());
+    let table = |len: usize| {
+        format!("%t0 = type i8 {types} @g = global [{len} x %t20] [{}%t20 poison]", "%t20 undef, ".repeat(len - 1))
+    };
+    do_all_but_print(&parse(&table(80)));
+    assert!(refusal(&table(90)).contains(TOO_MANY_PARTS));
 }
 
 #[test]
@@ -232,8 +265,7 @@ fn a_refusal_names_the_limit() {
     }
 
     let last_param = parse(&format!("declare void @f({}i8 inreg)", "i8, ".repeat(limits::ATTRIBUTED_PARAMS as usize)));
-    let read_back = || Ok::<_, Box<dyn std::error::Error>>(irena::read(&irena::bitcode::write(&last_param)?, "in")?);
-    assert!(read_back().unwrap_err().to_string().contains(&limits::ATTRIBUTED_PARAMS.to_string()));
+    assert!(bitcode_refusal(&last_param).contains(&limits::ATTRIBUTED_PARAMS.to_string()));
 }
 
 #[test]

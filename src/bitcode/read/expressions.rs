@@ -128,7 +128,7 @@ impl Expressions {
             self.made.push(values.constant(operand.into())?);
         }
         if let Some(constant) = make(tables, *recipe, values[*id].ty, &self.made)? {
-            values[*id].value = constant;
+            values[*id].value = tables.within_parts_limit(constant)?;
         }
         Ok(())
     }

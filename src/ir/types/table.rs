@@ -94,6 +94,12 @@ impl Tables {
         }
     }
 
+    /// What counts towards `limits::TYPE_PARTS`.
+    #[inline]
+    pub(in crate::ir) fn type_parts(&self, ty: Type) -> u32 {
+        if ty.index().is_some() { self.type_entry(ty).0.parts } else { 0 }
+    }
+
     /// The parts of a function type. Panics on any other type.
     #[inline(always)]
     #[track_caller]

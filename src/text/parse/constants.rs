@@ -118,7 +118,8 @@ impl Parser<'_> {
         // As in LLVM, `[]` is poison.
         let is_empty_array = ty.is_array() && members.is_empty() && self.module.member_count(ty) == Some(0);
         let constant = if is_empty_array { Constant::Poison } else { Constant::Aggregate(&members) };
-        self.module.try_constant(ty, constant).at(at)
+        let value = self.module.try_constant(ty, constant).at(at)?;
+        self.module.within_parts_limit(value).at(at)
     }
 
     fn typed_constants(&mut self, close: u8) -> Parsed<Values> {
@@ -163,7 +164,8 @@ impl Parser<'_> {
         operands[2] = self.module.const_int(Type::I64, 0);
         operands[..given.len()].copy_from_slice(&given);
         let ty = self.module.type_of(operands[0]);
-        self.module.try_constant(ty, Constant::PtrAuth(&operands)).at(at)
+        let value = self.module.try_constant(ty, Constant::PtrAuth(&operands)).at(at)?;
+        self.module.within_parts_limit(value).at(at)
     }
 
     /// Reads an operation on constants, which has its own type, and folds it as LLVM does.
@@ -176,7 +178,8 @@ impl Parser<'_> {
         };
         let in_range = bounds.map(|bounds| self.in_range(&bounds, &operands, at)).transpose()?;
         self.check_tables()?;
-        self.module.try_const_expr(ConstExpr { op, flags, operands: &operands, in_range }).at(at)
+        let value = self.module.try_const_expr(ConstExpr { op, flags, operands: &operands, in_range }).at(at)?;
+        self.module.within_parts_limit(value).at(at)
     }
 
     /// `T value to T)`
