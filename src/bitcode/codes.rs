@@ -230,6 +230,13 @@ numbers! {
         /// A `#dbg_value` whose last operand is a relative value and not metadata.
         SIMPLE_DEBUG_VALUE = 64,
     }
+    /// The word of a variable that follows its type.
+    variable_bits: u64 {
+        CONSTANT = 1,
+        /// The type is that of the content, and not a pointer to it.
+        EXPLICIT_TYPE = 1 << 1,
+        ADDRESS_SPACE_SHIFT = 2,
+    }
     /// The word of a `call` or `callbr` that follows the attributes.
     call_bits: u64 {
         TAIL = 1,
@@ -264,6 +271,12 @@ pub const MEMORY_VERSION: u64 = 1 << 56;
 
 /// The characters of the six-bit encoding, in order.
 pub const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+
+/// Whether [`CHAR6`] has every byte of the text.
+#[inline]
+pub fn is_char6(text: &[u8]) -> bool {
+    text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_')
+}
 
 /// A signed number as its magnitude, then its sign in the low bit. The least number is "minus zero".
 #[inline(always)]

@@ -124,7 +124,40 @@ pub(super) fn misfits<'m>(
 /// The list without its [`misfits`]. The bitcode reader does this for a call with variadic arguments.
 pub(crate) fn without_misfits(tables: &mut Tables, list: AttrList, result: Type, params: &[Type]) -> AttrList {
     let misfits: Vec<_> = misfits(tables, list, result, params).collect();
-    misfits.into_iter().fold(list, |list, (place, kind)| tables.without_attr(list, place, kind))
+    with_changes(tables, list, &misfits, |set, kind| set.retain(|attribute| attribute.kind() != Some(kind)))
+}
+
+/// The list with each attribute added at its place.
+pub(crate) fn with_attributes(tables: &mut Tables, list: AttrList, added: &[(AttrPlace, Attribute)]) -> AttrList {
+    with_changes(tables, list, added, Vec::push)
+}
+
+/// Makes only the last list. One for each change would take time and memory that are quadratic in the parameters.
+fn with_changes<Change: Copy>(
+    tables: &mut Tables,
+    list: AttrList,
+    changes: &[(AttrPlace, Change)],
+    apply: impl Fn(&mut Vec<Attribute>, Change),
+) -> AttrList {
+    if changes.is_empty() {
+        return list;
+    }
+    let [mut function, mut result] = [AttrPlace::Function, AttrPlace::Return].map(|place| tables.attrs_at(list, place));
+    let mut params = tables.param_attr_sets(list).to_vec();
+    for &(place, change) in changes {
+        let set = match place {
+            AttrPlace::Function => &mut function,
+            AttrPlace::Return => &mut result,
+            AttrPlace::Param(index) => {
+                params.resize(params.len().max(index + 1), AttrSet::EMPTY);
+                &mut params[index]
+            }
+        };
+        let mut attributes = tables.attributes(*set).collect();
+        apply(&mut attributes, change);
+        *set = tables.attr_set(attributes);
+    }
+    tables.attr_list(function, result, &params)
 }
 
 /// Replaces the old string attributes of functions and variables.

@@ -12,7 +12,7 @@ mod metadata;
 mod nvvm;
 mod objc;
 
-pub(crate) use attributes::{OldAttribute, without_misfits};
+pub(crate) use attributes::{OldAttribute, with_attributes, without_misfits};
 use intrinsics::Plan;
 pub(crate) use layout::data_layout;
 pub(crate) use metadata::has_faulty_weights;

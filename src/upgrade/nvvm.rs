@@ -1,6 +1,6 @@
 //! The entries of `!nvvm.annotations` that are now attributes or a calling convention.
 
-use super::attributes::{function_string, set_function_string};
+use super::attributes::{function_string, set_function_string, with_attributes};
 use crate::ir::storage::HashSet;
 use crate::ir::{Align, AttrKind, AttrPlace, Attribute, CallingConvention, Function, Metadata, Module, NodeKind};
 
@@ -38,10 +38,9 @@ fn apply(module: &mut Module, function: Function, key: Metadata, value: Metadata
     if key == "grid_constant" {
         let positions = module.as_node(value)?.fields().map(|position| as_int(module, position));
         let places = positions.map(|position| place(module, function, position.filter(|&position| position > 0)?));
-        for place in places.collect::<Option<Vec<_>>>()? {
-            let attribute = module.string_attribute("nvvm.grid_constant", "");
-            add(module, function, place, attribute);
-        }
+        let places = places.collect::<Option<Vec<_>>>()?;
+        let attribute = module.string_attribute("nvvm.grid_constant", "");
+        add(module, function, &places, attribute);
         return Some(());
     }
     let number = as_int(module, value)?;
@@ -50,7 +49,7 @@ fn apply(module: &mut Module, function: Function, key: Metadata, value: Metadata
         "kernel" => module.function_mut(function).convention = CallingConvention::PTX_KERNEL,
         "align" => {
             let (place, align) = (place(module, function, number >> 16)?, Align::try_new(number & 0xffff)?);
-            add(module, function, place, Attribute::Int(AttrKind::AlignStack, align.bytes()));
+            add(module, function, &[place], Attribute::Int(AttrKind::AlignStack, align.bytes()));
         }
         "maxclusterrank" | "cluster_max_blocks" | "minctasm" | "maxnreg" => {
             let name = key.replace("cluster_max_blocks", "maxclusterrank");
@@ -80,9 +79,10 @@ fn place(module: &Module, function: Function, position: u64) -> Option<AttrPlace
     (position <= count).then(|| (position as usize).checked_sub(1).map_or(AttrPlace::Return, AttrPlace::Param))
 }
 
-fn add(module: &mut Module, function: Function, place: AttrPlace, attribute: Attribute) {
+fn add(module: &mut Module, function: Function, places: &[AttrPlace], attribute: Attribute) {
     let list = module.function(function).attributes;
-    module.function_mut(function).attributes = module.with_attr(list, place, attribute);
+    let added: Vec<_> = places.iter().map(|&place| (place, attribute)).collect();
+    module.function_mut(function).attributes = with_attributes(module, list, &added);
 }
 
 /// Sets one of the sizes in an attribute such as `"8,4,2"`. Those ahead of it that are missing are 1.

@@ -1,7 +1,7 @@
 //! Reading bitcode. The samples are LLVM's own, and `tests/llvm` checks that they still are.
 
 use irena::bitcode::{ReadError, read, read_lazy};
-use irena::ir::BodyState;
+use irena::ir::{AttrPlace, BodyState, limits};
 use irena::{Module, Type};
 
 const CURRENT: &[u8] = include_bytes!("../data/bitcode_read/current.bc");
@@ -22,13 +22,12 @@ fn refusal(input: &[u8]) -> ReadError {
     read(input, "in.bc").expect_err("the input is faulty")
 }
 
-/// A bitstream of blocks of unabbreviated records.
-#[derive(Default)]
-struct Stream(Vec<bool>);
+/// A bitstream, and the width of the number that its entries begin with.
+struct Stream(Vec<bool>, u32);
 
 impl Stream {
     fn file(producer: &str) -> Self {
-        let mut stream = Self::default();
+        let mut stream = Self(Vec::new(), 2);
         stream.fixed(u32::from_le_bytes(*b"BC\xc0\xde").into(), 32);
         stream.block(13, |block| block.record(1, &producer.bytes().map(u64::from).collect::<Vec<_>>()));
         stream
@@ -36,12 +35,18 @@ impl Stream {
 
     /// A file whose module has the types `void` and `void ()`, and then what `fill` adds.
     fn module(fill: impl FnOnce(&mut Self)) -> Vec<u8> {
+        Self::module_with_types(&[], fill)
+    }
+
+    /// The records of further types come behind those two.
+    fn module_with_types(more: &[(u64, &[u64])], fill: impl FnOnce(&mut Self)) -> Vec<u8> {
         let mut stream = Self::file("LLVM22.1.0");
         stream.block(8, |module| {
             module.record(1, &[2]);
             module.block(17, |types| {
                 types.record(2, &[]);
                 types.record(21, &[0, 0]);
+                more.iter().for_each(|(code, operands)| types.record(*code, operands));
             });
             fill(module);
         });
@@ -74,18 +79,22 @@ impl Stream {
     }
 
     fn record(&mut self, code: u64, operands: &[u64]) {
-        self.fixed(3, 2);
+        self.fixed(3, self.1);
         [code, operands.len() as u64].iter().chain(operands).for_each(|&number| self.vbr(number, 6));
     }
 
     fn block(&mut self, id: u64, fill: impl FnOnce(&mut Self)) {
-        let mut content = Self::default();
+        self.wide_block(id, 2, fill);
+    }
+
+    fn wide_block(&mut self, id: u64, width: u32, fill: impl FnOnce(&mut Self)) {
+        let mut content = Self(Vec::new(), width);
         fill(&mut content);
-        content.fixed(0, 2);
+        content.fixed(0, width);
         content.align();
-        self.fixed(1, 2);
+        self.fixed(1, self.1);
         self.vbr(id, 8);
-        self.vbr(2, 4);
+        self.vbr(width.into(), 4);
         self.align();
         self.fixed(content.0.len() as u64 / 32, 32);
         self.0.extend(content.0);
@@ -182,6 +191,85 @@ fn an_abbreviation_cannot_make_long_records_of_no_bits() {
         module.vbr(257, 5);
     });
     assert!(refusal(&input).to_string().contains("an abbreviation has more than 256 operands"));
+}
+
+#[test]
+fn short_records_cannot_give_a_function_too_many_operands() {
+    let input = Stream::module(|module| {
+        module.record(8, &[0, 0, 1, 0, 0, 3, 0, 0, 0]);
+        module.wide_block(12, 3, |body| {
+            // An abbreviation of literals, for the record that lists the users of block addresses.
+            body.fixed(2, 3);
+            body.vbr(256, 5);
+            for _ in 0..256 {
+                body.fixed(1, 1);
+                body.vbr(60, 8);
+            }
+            (0..=limits::FUNCTION_OPERANDS / 255).for_each(|_| body.fixed(4, 3));
+        });
+    });
+    assert_eq!(refusal(&input).message, "a function's records have more than 67108864 operands");
+}
+
+#[test]
+fn short_records_cannot_make_too_many_places_for_attributes() {
+    let input = Stream::module(|module| {
+        module.block(10, |groups| groups.record(3, &[1, limits::ATTRIBUTED_PARAMS, 0, 5]));
+        module.block(9, |lists| (0..256).for_each(|_| lists.record(2, &[1])));
+    });
+    assert_eq!(refusal(&input).message, "the attribute lists have more than 16777216 places");
+}
+
+#[test]
+fn upgrading_every_parameter_makes_few_lists() {
+    const COUNT: u64 = 20_000;
+    let signature = [&[0, 0][..], &[3; COUNT as usize]].concat();
+    let input = Stream::module_with_types(&[(7, &[8]), (8, &[2]), (21, &signature)], |module| {
+        // `byval` without a type, and `zeroext`, which does not suit a pointer.
+        module.block(10, |groups| (1..=COUNT).for_each(|place| groups.record(3, &[place, place, 0, 3, 0, 34])));
+        module.block(9, |lists| lists.record(2, &Vec::from_iter(1..=COUNT)));
+        module.record(8, &[0, 0, 4, 0, 1, 0, 1, 0, 0]);
+    });
+    let module = read(&input, "in.bc").unwrap();
+    assert_eq!(module.to_string().matches("ptr byval(i8)").count() as u64, COUNT);
+    let last = module.function_attrs(module.functions().next().unwrap(), AttrPlace::Param(COUNT as usize - 1));
+    assert_eq!(module.attributes(last).count(), 1);
+}
+
+#[test]
+fn a_global_has_one_record_of_attachments() {
+    let with_function = |in_metadata: usize, in_body: usize| {
+        Stream::module(|module| {
+            module.record(8, &[0, 0, 1, 0, 0, 3, 0, 0, 0]);
+            module.block(22, |kinds| kinds.record(6, &[0, b'k'.into()]));
+            module.block(15, |metadata| {
+                metadata.record(3, &[]);
+                (0..in_metadata).for_each(|_| metadata.record(36, &[0, 0, 0]));
+            });
+            module.block(12, |body| {
+                body.record(1, &[1]);
+                body.record(15, &[]);
+                (0..in_body).for_each(|_| body.block(16, |attachments| attachments.record(11, &[0, 0])));
+            });
+        })
+    };
+    assert!(read(&with_function(1, 1), "in.bc").unwrap().to_string().contains("!k !0 !k !0"));
+    assert_eq!(refusal(&with_function(2, 0)).message, "a global has a second record of attachments");
+    assert_eq!(refusal(&with_function(0, 2)).message, "a function has a second record of attachments");
+}
+
+#[test]
+fn a_splat_has_the_limit_that_it_has_in_text() {
+    let splat = |lanes: u32, number: u64| {
+        Stream::module_with_types(&[(7, &[8]), (12, &[lanes.into(), 2])], |module| {
+            module.block(11, |constants| {
+                constants.record(1, &[3]);
+                constants.record(4, &[number << 1]);
+            });
+        })
+    };
+    assert!(read(&splat(1 << 17, 1), "in.bc").is_ok() && read(&splat(u32::MAX, 0), "in.bc").is_ok());
+    assert_eq!(refusal(&splat(limits::SPLAT_LANES + 1, 1)).message, "a splat has at most 1048576 lanes");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the bitcode writer promises apart from LLVM's reading of its files.
 
 use irena::bitcode::write;
-use irena::ir::{BinaryOp, Flags, FunctionMut, NodeContent, NodeKind, Op, Position};
+use irena::ir::{BinaryOp, ComdatKind, Flags, FunctionMut, NodeContent, NodeKind, Op, Position};
 use irena::{Inst, Module, Type};
 
 use crate::support::samples::files_in;
@@ -73,6 +73,16 @@ fn broken_modules_are_refused() {
         |module| *module = crate::support::unloaded(module),
         "@f: its body is unloaded: call Module::load_all first",
     );
+    let in_comdat = |module: &mut Module| {
+        let (global, comdat) = (g(module), module.declare_comdat("a\0b", ComdatKind::Any));
+        module.global_mut(global).comdat = Some(comdat);
+    };
+    assert_refused(in_comdat, "@g: the name \"a\\x00b\" has a zero byte");
+    let of_struct = |module: &mut Module| {
+        let ty = module.named_struct_type("a\0b", &[]);
+        module.add_function("takes", &[ty], Type::VOID);
+    };
+    assert_refused(of_struct, "the name \"a\\x00b\" has a zero byte");
     let with_node = |make: fn(&mut Module) -> irena::ir::Node| {
         move |module: &mut Module| {
             let node = make(module);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::constants::read_range;
+use super::decode::read_range;
 use super::stream::{Words, unknown_record};
 use super::types::Types;
 use super::{known, numbered, undefined};
@@ -12,7 +12,7 @@ use crate::ir::{
     AttrKind, AttrList, AttrPlace, AttrSet, AttrShape, Attribute, Captures, Error, MemoryEffects, MemoryLocation,
     Tables, Type, ensure, invalid, limits,
 };
-use crate::upgrade::OldAttribute;
+use crate::upgrade::{OldAttribute, with_attributes};
 
 /// The attributes that had no type of their own while pointers had one.
 const ONCE_UNTYPED: [AttrKind; 3] = [AttrKind::ByVal, AttrKind::StructRet, AttrKind::InAlloca];
@@ -27,6 +27,8 @@ const DEFAULT_UNWIND_TABLE: u64 = 2;
 pub struct Attributes {
     groups: HashMap<u64, Group>,
     lists: Vec<List>,
+    /// What the lists have used of `limits::ATTRIBUTE_PLACES`.
+    places: usize,
     text: Vec<u8>,
 }
 
@@ -59,18 +61,19 @@ impl List {
 #[cold]
 fn add_types(
     tables: &mut Tables,
-    mut list: AttrList,
+    list: AttrList,
     pointee: &dyn Fn(usize) -> Result<Type, Error>,
 ) -> Result<AttrList, Error> {
-    for (place, set) in tables.attr_sets(list).collect::<Vec<_>>() {
+    let mut typed = Vec::new();
+    for (place, set) in tables.attr_sets(list) {
         for kind in ONCE_UNTYPED {
             if tables.type_attr(set, kind) == Some(NO_TYPE_YET) {
                 let AttrPlace::Param(index) = place else { return Err(invalid!("only a parameter can be {kind}")) };
-                list = tables.with_attr(list, place, Attribute::Type(kind, pointee(index)?));
+                typed.push((place, Attribute::Type(kind, pointee(index)?)));
             }
         }
     }
-    Ok(list)
+    Ok(with_attributes(tables, list, &typed))
 }
 
 impl Attributes {
@@ -94,18 +97,28 @@ impl Attributes {
     fn read_list(&mut self, groups: &[u64], tables: &mut Tables) -> Result<(), Error> {
         let (mut sets, mut lacks_types) = (SmallVec::<[AttrSet; 16]>::new(), false);
         for &id in groups {
-            let group = self.groups.get(&id).ok_or_else(|| undefined("attribute group", id))?;
+            let group = *self.groups.get(&id).ok_or_else(|| undefined("attribute group", id))?;
             sets.resize(sets.len().max(group.position + 1), AttrSet::EMPTY);
             sets[group.position] = match sets[group.position] {
                 AttrSet::EMPTY => group.set,
                 earlier => {
                     let both: Vec<_> = tables.attributes(earlier).chain(tables.attributes(group.set)).collect();
+                    self.count_places(both.len())?;
                     tables.attr_set(both)
                 }
             };
             lacks_types |= group.lacks_types;
         }
+        self.count_places(sets.len())?;
         self.lists.push(List { list: tables.attr_list_by_position(&sets), lacks_types });
+        Ok(())
+    }
+
+    /// One operand of a list can stand for many places, or for a large group.
+    fn count_places(&mut self, count: usize) -> Result<(), Error> {
+        self.places += count;
+        let most = limits::ATTRIBUTE_PLACES;
+        ensure!(self.places <= most, "the attribute lists have more than {most} places");
         Ok(())
     }
 

@@ -1,16 +1,15 @@
 //! The records of constants.
 
-use smallvec::SmallVec;
-
+use super::decode::{binary_op, comparison, flags, read_range, unary_op, wide_int};
 use super::expressions::Recipe;
 use super::stream::{Extent, Words, unknown_record};
 use super::types::Origin;
 use super::values::Operand;
 use super::{Numbering, Reader, known};
-use crate::bitcode::codes::{constant, decode_flags, decode_signed};
+use crate::bitcode::codes::{constant, decode_signed};
 use crate::ir::{
-    AsmFlags, BinaryOp, BodyState, CastOp, Constant, Error, Flags, FloatKind, FloatPredicate, Global, InlineAsm,
-    IntPredicate, Module, Op, Tables, Type, Value, ensure, invalid, limits,
+    AsmFlags, BodyState, CastOp, Constant, Error, Flags, FloatKind, Global, InlineAsm, Module, Op, Type, Value, ensure,
+    invalid, limits,
 };
 
 struct ConstantReader<'a> {
@@ -103,14 +102,16 @@ impl ConstantReader<'_> {
                 self.module.try_constant(ty, Constant::Float(bits))?
             }
         };
-        let lanes = self.module.member_count(self.ty).unwrap_or(0);
-        ensure!(lanes <= limits::FOLDED_MEMBERS, "a splat has more than {} lanes", limits::FOLDED_MEMBERS);
+        if self.ty.is_vector() {
+            // A splat is stored lane by lane, so few bits can make much.
+            self.module.check_room(0, 0)?;
+        }
         self.module.try_const_splat(self.ty, scalar)
     }
 
     fn global(&self, words: &mut Words<'_>) -> Result<Global, Error> {
         let [_, id] = words.take()?;
-        self.ids.values.operand(id)?.value.as_global().ok_or_else(|| invalid!("value {id} is not a global"))
+        self.ids.values.global(id)
     }
 
     /// A body that is still to be read gets its blocks, up to this one, ahead of time.
@@ -209,49 +210,4 @@ impl ConstantReader<'_> {
         }
         Ok(Recipe::Op { op, flags: flags(op, flag_bits)?, in_range })
     }
-}
-
-pub fn unary_op(code: u64) -> Result<Op, Error> {
-    known("unary operation", code, |code| (code == 0).then_some(Op::FNeg))
-}
-
-/// The operation that `code` means for operands of this type.
-#[inline(always)]
-pub fn binary_op(tables: &Tables, code: u64, ty: Type) -> Result<Op, Error> {
-    let first = if tables.scalar_type(ty).is_float() { BinaryOp::FLOAT_CODES } else { 0 };
-    known("binary operation", code, |code| BinaryOp::from_code(code.checked_add(first)?).map(Op::Binary))
-}
-
-#[inline(always)]
-pub fn comparison(predicate: u64) -> Result<Op, Error> {
-    known("predicate", predicate, |code| {
-        IntPredicate::from_code(code).map(Op::ICmp).or_else(|| FloatPredicate::from_code(code).map(Op::FCmp))
-    })
-}
-
-#[inline(always)]
-pub fn flags(op: Op, bits: u64) -> Result<Flags, Error> {
-    if bits == 0 { Ok(Flags::empty()) } else { known("flags", bits, |bits| decode_flags(op, bits)) }
-}
-
-/// An integer from the words of its unsigned value.
-pub fn wide_int(tables: &mut Tables, ty: Type, words: &[u64]) -> Result<Value, Error> {
-    let bytes = words.iter().flat_map(|&word| decode_signed(word).to_le_bytes());
-    tables.try_constant(ty, Constant::WideInt(&bytes.chain([0]).collect::<SmallVec<[u8; 40]>>()))
-}
-
-pub fn int_type(width: u64) -> Result<Type, Error> {
-    known("integer width", width, Type::try_int)
-}
-
-/// A width, then the bounds of a range of integers of that width.
-pub fn read_range(words: &mut Words<'_>, tables: &mut Tables) -> Result<[Value; 2], Error> {
-    let width = words.next()?;
-    let ty = int_type(width)?;
-    if width <= 64 {
-        return Ok(words.take()?.map(|bound| tables.const_int(ty, decode_signed(bound))));
-    }
-    let counts = words.next()?;
-    let mut bound = |count: u64| wide_int(tables, ty, words.run(count)?.0);
-    Ok([bound(counts & 0xffff_ffff)?, bound(counts >> 32)?])
 }

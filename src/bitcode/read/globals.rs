@@ -1,18 +1,16 @@
 //! The records of variables, functions, aliases, ifuncs and comdats.
 
+use super::decode::{address_space, align};
 use super::stream::{Place, Words};
 use super::types::Origin;
 use super::values::{Operand, Values};
 use super::{Numbering, known, known_or_none, numbered, valid_name};
-use crate::bitcode::codes::{decode_align, module};
+use crate::bitcode::codes::{module, variable_bits};
 use crate::ir::{
-    AddressSpace, AttrKind, AttrPlace, Attribute, CallingConvention, CodeModel, Comdat, ComdatKind, DllStorage, Error,
-    Function, Global, GlobalData, GlobalKind, Linkage, Module, Sanitizers, Str, ThreadLocal, Type, UnnamedAddr, Value,
+    AttrKind, AttrPlace, Attribute, CallingConvention, CodeModel, Comdat, ComdatKind, DllStorage, Error, Function,
+    Global, GlobalData, GlobalKind, Linkage, Module, Sanitizers, Str, ThreadLocal, Type, UnnamedAddr, Value,
     Visibility, ensure, invalid, limits,
 };
-
-/// The bit of a variable's flags that says that its type is that of its content. The address space is above it.
-const EXPLICIT_TYPE: u64 = 2;
 
 pub struct Globals<'a> {
     strings: &'a [u8],
@@ -27,6 +25,14 @@ pub struct Globals<'a> {
 
 /// The numbers of a global's operands, in the order of `GlobalData::operands`.
 type OperandIds = [Option<u64>; 3];
+
+/// What the record of a global says, beside its name.
+struct Described {
+    /// With a stand-in for each operand.
+    data: GlobalData,
+    operands: OperandIds,
+    has_body: bool,
+}
 
 struct WaitingOperands {
     global: Global,
@@ -88,10 +94,10 @@ impl<'a> Globals<'a> {
         ensure!(module.global_bound() < limits::ARENA_LEN, "more than {} globals", limits::ARENA_LEN);
         let (name, type_id) = (valid_name(self.string(words.take()?)?)?, words.next()?);
         module.check_room(0, name.len())?;
-        let (ty, mut is_defined) = (ids.types.get(type_id)?, false);
-        let (mut data, operands) = match code {
+        let ty = ids.types.get(type_id)?;
+        let Described { mut data, operands, has_body } = match code {
             module::VARIABLE => self.variable(words, ty, module, ids)?,
-            module::FUNCTION => self.function(words, type_id, module, ids, &mut is_defined)?,
+            module::FUNCTION => self.function(words, type_id, module, ids)?,
             _ => self.indirect(code, words, ty, module)?,
         };
         if data.linkage.is_local() {
@@ -101,7 +107,7 @@ impl<'a> Globals<'a> {
         let global = module.add_global(name, data);
         let ty = Type::pointer(data.address_space);
         ids.values.push(Operand { value: global.into(), ty, origin: Origin::pointer_to(type_id) });
-        if is_defined {
+        if has_body {
             self.defined.push((Function::from_global(global), type_id));
         }
         if operands != [None; 3] {
@@ -117,12 +123,16 @@ impl<'a> Globals<'a> {
     }
 
     fn partition(&self, words: &mut Words<'_>, module: &mut Module) -> Result<Str, Error> {
-        Ok(module.intern(self.string([words.or_zero(), words.or_zero()])?))
+        let name = self.string([words.or_zero(), words.or_zero()])?;
+        if !name.is_empty() {
+            module.check_room(0, name.len())?;
+        }
+        Ok(module.intern(name))
     }
 
     /// Alignment, section and visibility, which variables and functions have in this order.
     fn placement(&self, words: &mut Words<'_>, data: &mut GlobalData) -> Result<(), Error> {
-        data.align = known("alignment", words.next()?, decode_align)?;
+        data.align = align(words.next()?)?;
         data.section = optional(&self.sections, words.next()?, "section")?.unwrap_or_default();
         data.visibility = known("visibility", words.or_zero(), Visibility::from_code)?;
         Ok(())
@@ -134,12 +144,12 @@ impl<'a> Globals<'a> {
         ty: Type,
         module: &mut Module,
         ids: &Numbering,
-    ) -> Result<(GlobalData, OperandIds), Error> {
+    ) -> Result<Described, Error> {
         let [flags, initializer, linkage] = words.take()?;
-        ensure!(flags & EXPLICIT_TYPE != 0, "the variable does not say the type of its content");
+        ensure!(flags & variable_bits::EXPLICIT_TYPE != 0, "the variable does not say the type of its content");
         let initializer = initializer.checked_sub(1);
         let mut data = GlobalData::variable(ty, stand_in(initializer));
-        data.address_space = address_space(flags >> 2)?;
+        data.address_space = address_space(flags >> variable_bits::ADDRESS_SPACE_SHIFT)?;
         data.linkage = known("linkage", linkage, Linkage::from_code)?;
         self.placement(words, &mut data)?;
         data.thread_local = thread_local(words)?;
@@ -151,12 +161,13 @@ impl<'a> Globals<'a> {
         data.dso_local = words.or_zero() != 0;
         data.partition = self.partition(words, module)?;
         let variable = data.as_variable_mut().expect("it is a variable");
-        (variable.constant, variable.externally_initialized) = (flags & 1 != 0, externally_initialized);
+        (variable.constant, variable.externally_initialized) =
+            (flags & variable_bits::CONSTANT != 0, externally_initialized);
         variable.attributes = module.attrs_at(attributes, AttrPlace::Function);
         variable.sanitizers =
             known("sanitizer flags", words.or_zero(), |bits| Sanitizers::from_bits(bits.try_into().ok()?))?;
         variable.code_model = known_or_none("code model", words.or_zero(), CodeModel::from_code)?;
-        Ok((data, [initializer, None, None]))
+        Ok(Described { data, operands: [initializer, None, None], has_body: false })
     }
 
     fn function(
@@ -165,10 +176,8 @@ impl<'a> Globals<'a> {
         type_id: u64,
         module: &mut Module,
         ids: &Numbering,
-        is_defined: &mut bool,
-    ) -> Result<(GlobalData, OperandIds), Error> {
+    ) -> Result<Described, Error> {
         let [convention, is_declaration, linkage, attributes] = words.take()?;
-        *is_defined = is_declaration == 0;
         let mut data = GlobalData::function(ids.types.function(type_id)?);
         data.linkage = known("linkage", linkage, Linkage::from_code)?;
         self.placement(words, &mut data)?;
@@ -197,17 +206,11 @@ impl<'a> Globals<'a> {
         let operands = [personality, prefix, prologue];
         [function.personality, function.prefix, function.prologue] = operands.map(stand_in);
         function.gc = gc;
-        Ok((data, operands))
+        Ok(Described { data, operands, has_body: is_declaration == 0 })
     }
 
     /// An alias or an ifunc.
-    fn indirect(
-        &self,
-        code: u32,
-        words: &mut Words<'_>,
-        ty: Type,
-        module: &mut Module,
-    ) -> Result<(GlobalData, OperandIds), Error> {
+    fn indirect(&self, code: u32, words: &mut Words<'_>, ty: Type, module: &mut Module) -> Result<Described, Error> {
         let [space, target, linkage] = words.take()?;
         let kind = if code == module::ALIAS { GlobalKind::Alias } else { GlobalKind::IFunc };
         let mut data = GlobalData::new(ty, kind(Value::NULL));
@@ -221,7 +224,7 @@ impl<'a> Globals<'a> {
         }
         data.dso_local = words.or_zero() != 0;
         data.partition = self.partition(words, module)?;
-        Ok((data, [Some(target), None, None]))
+        Ok(Described { data, operands: [Some(target), None, None], has_body: false })
     }
 
     /// Gives the globals their constants. On an error, `blamed` is the place of the global's record.
@@ -234,10 +237,6 @@ impl<'a> Globals<'a> {
         }
         Ok(())
     }
-}
-
-pub fn address_space(number: u64) -> Result<AddressSpace, Error> {
-    AddressSpace::try_new(number).ok_or_else(|| invalid!("address space {number} has more than 24 bits"))
 }
 
 fn thread_local(words: &mut Words<'_>) -> Result<Option<ThreadLocal>, Error> {

@@ -7,7 +7,9 @@ use super::{Numbering, Reader, undefined};
 use crate::bitcode::codes::metadata;
 use crate::ir::metadata::NodeBatch;
 use crate::ir::storage::{Ref, RefKind};
-use crate::ir::{Attachment, Error, Global, Metadata, Module, Node, NodeKind, Tables, Type, ensure, invalid};
+use crate::ir::{
+    Attachment, Attachments, Error, Global, Metadata, Module, Node, NodeKind, Tables, Type, ensure, invalid,
+};
 
 /// Metadata that holds a function's values. The block that has it comes before the instructions, so it is made
 /// only where it is used.
@@ -48,7 +50,11 @@ const RECORD_BITS: u64 = 2;
 
 /// How much a [`MetadataIds`] holds.
 #[derive(Clone, Copy)]
-pub struct MetadataMark([usize; 3]);
+pub struct MetadataMark {
+    defined: usize,
+    locals: usize,
+    list_items: usize,
+}
 
 impl Default for MetadataIds {
     fn default() -> Self {
@@ -58,11 +64,11 @@ impl Default for MetadataIds {
 
 impl MetadataIds {
     pub fn mark(&self) -> MetadataMark {
-        MetadataMark([self.defined, self.locals.len(), self.list_items.len()])
+        MetadataMark { defined: self.defined, locals: self.locals.len(), list_items: self.list_items.len() }
     }
 
     /// Forgets what came after the mark.
-    pub fn rewind(&mut self, MetadataMark([defined, locals, list_items]): MetadataMark) {
+    pub fn rewind(&mut self, MetadataMark { defined, locals, list_items }: MetadataMark) {
         self.defined = defined;
         self.table.truncate(defined);
         self.locals.truncate(locals);
@@ -174,7 +180,7 @@ impl Reader<'_> {
             allowance.spend(module, words.len())?;
             match code {
                 metadata::VALUE => ids.read_metadata_value(&mut words, module)?,
-                metadata::DISTINCT_TUPLE => ids.metadata.read_tuple(true, &mut words, module)?,
+                metadata::DISTINCT_TUPLE => ids.metadata.read_distinct_tuple(&mut words, module)?,
                 metadata::STRINGS => ids.metadata.read_strings(&mut words, blob, module)?,
                 metadata::ARG_LIST => {
                     let start = ids.metadata.list_items.len();
@@ -192,13 +198,10 @@ impl Reader<'_> {
                     module.named_metadata_mut(name).extend(nodes);
                 }
                 metadata::GLOBAL_ATTACHMENT => {
-                    let id = words.next()?;
-                    let global = ids.values.operand(id)?.value.as_global();
-                    ids.attach_to_global(
-                        global.ok_or_else(|| invalid!("value {id} is not a global"))?,
-                        &mut words,
-                        module,
-                    )?;
+                    let global = ids.values.global(words.next()?)?;
+                    let is_first = module.global(global).attachments == Attachments::EMPTY;
+                    ensure!(is_first, "a global has a second record of attachments");
+                    ids.attach_to_global(global, &mut words, module)?;
                 }
                 metadata::INDEX_OFFSET | metadata::INDEX => _ = words.rest(),
                 _ => {
@@ -244,12 +247,14 @@ impl Numbering {
         }
     }
 
-    /// Pairs of a kind and a node.
+    /// A pair of a kind and a node.
     #[inline(always)]
     pub(super) fn attachment(&self, [kind, node]: [u64; 2], tables: &Tables) -> Result<Attachment, Error> {
         Ok(Attachment { kind: self.attachment_kinds.get(kind)?, node: self.metadata.node(node, tables)? })
     }
 
+    /// Adds to those that a function was given while its body was unloaded. This copies the list, so callers allow
+    /// one record for each global, as LLVM writes it.
     pub(super) fn attach_to_global(
         &self,
         global: Global,

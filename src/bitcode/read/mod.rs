@@ -5,6 +5,7 @@
 mod attributes;
 mod body;
 mod constants;
+mod decode;
 mod error;
 mod expressions;
 mod file;

@@ -28,22 +28,23 @@ impl Reader<'_> {
     pub(super) fn read_module(&mut self, file: &File, input: &[u8]) -> Result<Vec<Function>, Error> {
         let (mut globals, mut layout) = (Globals::new(file.strings(input)), Layout::Waiting(Vec::new()));
         // Constants wait until the bodies have been found, since a `blockaddress` names one. Metadata holds constants.
-        let (mut bodies, mut waiting, mut has_version) = (Vec::new(), Vec::new(), false);
+        let (mut bodies, mut waiting) = (Vec::new(), Vec::new());
+        let (mut has_version, mut has_constants) = (false, false);
         self.stream.enter(file.module);
         loop {
             match self.stream.next(&mut self.record)? {
                 Entry::End => break,
                 Entry::Block(extent) if extent.id == block::FUNCTION => bodies.push(extent),
-                Entry::Block(extent) if matches!(extent.id, block::CONSTANTS | block::METADATA) => waiting.push(extent),
+                Entry::Block(extent) if matches!(extent.id, block::CONSTANTS | block::METADATA) => {
+                    has_constants |= extent.id == block::CONSTANTS;
+                    waiting.push(extent);
+                }
                 Entry::Block(extent) => self.read_table(extent)?,
                 Entry::Record(code) => {
                     let mut words = self.record.words();
                     if Globals::has_record(code) {
                         ensure!(has_version, "a global comes before the module's version");
-                        ensure!(
-                            waiting.iter().all(|extent| extent.id != block::CONSTANTS),
-                            "a global comes after the constants"
-                        );
+                        ensure!(!has_constants, "a global comes after the constants");
                         if code != module::COMDAT {
                             layout.settle(self.module)?;
                         }

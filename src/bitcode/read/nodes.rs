@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::constants::{int_type, wide_int};
+use super::decode::{int_type, wide_int};
 use super::metadata::MetadataIds;
 use super::stream::Words;
 use crate::bitcode::codes::encode_signed;
@@ -104,8 +104,9 @@ struct Draft<'a> {
 }
 
 impl MetadataIds {
-    pub fn read_tuple(&mut self, distinct: bool, words: &mut Words<'_>, tables: &mut Tables) -> Result<(), Error> {
-        self.read_variadic(NodeKind::Tuple, distinct, &[], words, tables)
+    /// The only node whose record says by its code that it is `distinct`.
+    pub fn read_distinct_tuple(&mut self, words: &mut Words<'_>, tables: &mut Tables) -> Result<(), Error> {
+        self.read_variadic(NodeKind::Tuple, true, &[], words, tables)
     }
 
     /// A node whose named fields are followed by any number of others.
@@ -128,7 +129,7 @@ impl MetadataIds {
     #[inline]
     pub fn read_node(&mut self, kind: NodeKind, words: &mut Words<'_>, tables: &mut Tables) -> Result<(), Error> {
         if kind == NodeKind::Tuple {
-            return self.read_tuple(false, words, tables);
+            return self.read_variadic(kind, false, &[], words, tables);
         }
         let mut draft = Draft { header: words.next()?, ids: self, tables, kind, fields: [Ref::NONE; MOST_FIELDS] };
         if !draft.read_older_form(words)? {

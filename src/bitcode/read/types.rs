@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::constants::int_type;
-use super::globals::address_space;
+use super::decode::{address_space, int_type};
 use super::stream::{Extent, Words, unknown_record};
 use super::{Reader, known, numbered, undefined};
 use crate::bitcode::codes::types;

@@ -3,7 +3,7 @@
 use super::numbered;
 use super::types::Origin;
 use crate::ir::storage::{Ref, RefKind, Tag};
-use crate::ir::{Constant, Error, Tables, Type, Value, ensure};
+use crate::ir::{Constant, Error, Global, Tables, Type, Value, ensure, invalid};
 
 /// A value with its type, so that the typing rules need not look that up.
 #[derive(Clone, Copy)]
@@ -61,6 +61,10 @@ impl Values {
     #[inline(always)]
     pub fn operand(&self, id: u64) -> Result<Operand, Error> {
         numbered(self, id, "value").copied()
+    }
+
+    pub fn global(&self, id: u64) -> Result<Global, Error> {
+        self.operand(id)?.value.as_global().ok_or_else(|| invalid!("value {id} is not a global"))
     }
 
     /// A value at a place where no instructions could compute it.

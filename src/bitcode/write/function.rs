@@ -1,13 +1,13 @@
 //! A function's block, apart from the records of its instructions.
 
-use super::WriteError;
 use super::abbreviations::{in_attachments, in_function, in_metadata, in_names};
 use super::catalog::Catalog;
 use super::constants::Numbered;
 use super::inst::Resolved;
 use super::node::Location;
 use super::stream::{Abbreviation, Stream};
-use crate::bitcode::codes::{block, function, metadata, sole};
+use super::{WriteError, valid_name};
+use crate::bitcode::codes::{block, function, is_char6, metadata, sole};
 use crate::ir::storage::{Column, LocalMap, Ref, RefKind};
 use crate::ir::{
     ArgList, Attachment, Attachments, DebugRecord, Error, FunctionRef, Inst, InstRef, Module, Node, RecordKind, Str,
@@ -356,9 +356,8 @@ fn write_names(
         {
             continue;
         }
-        let name = tables.bytes(name);
-        ensure!(!name.contains(&0), "the name \"{}\" has a zero byte", name.escape_ascii());
-        if name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_') {
+        let name = valid_name(tables.bytes(name))?;
+        if is_char6(name) {
             record.clear();
             record.extend(number.into_iter().chain(name.iter().map(|&byte| byte.into())));
             out.abbreviated(plain, &record);

@@ -1,9 +1,9 @@
 //! The records of comdats and globals, and the string table that holds their names.
 
-use super::WriteError;
 use super::catalog::Catalog;
 use super::stream::Stream;
-use crate::bitcode::codes::{encode_align, module};
+use super::{WriteError, valid_name};
+use crate::bitcode::codes::{encode_align, module, variable_bits};
 use crate::ir::storage::HashMap;
 use crate::ir::{Comdat, Error, Global, GlobalKind, Str, Value, Visibility, ensure};
 
@@ -38,16 +38,16 @@ impl GlobalWriter<'_, '_> {
         [if name.is_empty() { 0 } else { (self.names.len() - name.len()) as u64 }, name.len() as u64]
     }
 
-    fn comdat(&mut self, comdat: Comdat) -> (u64, Span) {
+    fn comdat(&mut self, comdat: Comdat) -> Result<(u64, Span), Error> {
         if let Some(&known) = self.comdats.get(&comdat) {
-            return known;
+            return Ok(known);
         }
         let tables = self.catalog.tables();
         let data = tables.comdat(comdat);
-        let new = (self.comdats.len() as u64 + 1, self.name(tables.bytes(data.name)));
+        let new = (self.comdats.len() as u64 + 1, self.name(valid_name(tables.bytes(data.name))?));
         self.out.record(module::COMDAT, &[new.1[0], new.1[1], data.kind.code()]);
         self.comdats.insert(comdat, new);
-        new
+        Ok(new)
     }
 
     /// The number of a section or a collector; zero for none.
@@ -70,10 +70,9 @@ impl GlobalWriter<'_, '_> {
         ensure!(!name.contains(&0), "its name has a zero byte");
         let is_hidden_twice = data.visibility != Visibility::Default || data.dll_storage.is_some();
         ensure!(!(data.linkage.is_local() && is_hidden_twice), "local linkage allows no visibility or DLL storage");
-        let (comdat, [offset, len]) = match data.comdat.map(|comdat| (self.comdat(comdat), tables.comdat(comdat))) {
-            Some((known, own)) if tables.bytes(own.name) == name => known,
-            other => (other.map_or(0, |(known, _)| known.0), self.name(name)),
-        };
+        let (comdat, comdat_name) = data.comdat.map_or(Ok((0, [0; 2])), |comdat| self.comdat(comdat))?;
+        let shares_name = data.comdat.is_some_and(|comdat| tables.bytes(tables.comdat(comdat).name) == name);
+        let [offset, len] = if shares_name { comdat_name } else { self.name(name) };
         let [partition, partition_len] = self.name(tables.bytes(data.partition));
         let section = self.listed(module::SECTION_NAME, data.section);
         let (ty, space) = (catalog.types.of(data.value_type), u64::from(data.address_space.get()));
@@ -89,8 +88,8 @@ impl GlobalWriter<'_, '_> {
                 let initializer = optional(own.initializer)?;
                 let fits = own.initializer.is_none_or(|value| tables.type_of(value) == data.value_type);
                 ensure!(fits, "its initializer has another type than it has");
-                // The second bit says that the type is that of the value.
-                let kind = u64::from(own.constant) | 2 | space << 2;
+                let constant = if own.constant { variable_bits::CONSTANT } else { 0 };
+                let kind = constant | variable_bits::EXPLICIT_TYPE | space << variable_bits::ADDRESS_SPACE_SHIFT;
                 self.out.record(module::VARIABLE, &[
                     offset, len, ty, kind, initializer, linkage, align, section, visibility, thread_local, unnamed,
                     own.externally_initialized.into(), dll, comdat, catalog.attributes.of_variable(own.attributes),

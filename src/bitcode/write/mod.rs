@@ -25,7 +25,7 @@ use function::FunctionWriter;
 use stream::Stream;
 
 use super::codes::{MAGIC, MODULE_VERSION, WRAPPER_MAGIC, block, identification, module, sole};
-use crate::ir::{Arch, Error, Global, Module, ObjectFormat, Triple, invalid, limits, threads};
+use crate::ir::{Arch, Error, Global, Module, ObjectFormat, Triple, ensure, invalid, limits, threads};
 use crate::text::Printer;
 
 /// Tools tell the version of a file by what follows `LLVM`.
@@ -118,6 +118,13 @@ pub fn write(module: &Module) -> Result<Vec<u8>, WriteError> {
     Ok(bytes)
 }
 
+/// The name of a value, a comdat or a struct, which no reader would take with a zero byte.
+#[inline]
+fn valid_name(name: &[u8]) -> Result<&[u8], Error> {
+    ensure!(!name.contains(&0), "the name \"{}\" has a zero byte", name.escape_ascii());
+    Ok(name)
+}
+
 const WRAPPER_BYTES: usize = 20;
 
 fn fill_wrapper(bytes: &mut Vec<u8>, triple: Triple<'_>) {
@@ -178,7 +185,7 @@ impl Catalog<'_> {
         let source = self.module;
         out.record(module::VERSION, &[MODULE_VERSION]);
         abbreviations::write_block_info(out);
-        self.write_types(out);
+        self.write_types(out).map_err(WriteError::in_module)?;
         self.write_attributes(out).map_err(WriteError::in_module)?;
         let settings = [
             (module::TRIPLE, source.triple()),

@@ -3,9 +3,10 @@
 use super::abbreviations::in_types;
 use super::catalog::Catalog;
 use super::stream::Stream;
+use super::valid_name;
 use crate::bitcode::codes::{block, types};
 use crate::ir::storage::HashMap;
-use crate::ir::{RawType, StructType, Tables, Type, TypeKind};
+use crate::ir::{Error, RawType, StructType, Tables, Type, TypeKind};
 
 /// The tables hold one more than the number, and zero where there is none.
 pub(super) struct TypeNumbers {
@@ -77,26 +78,27 @@ impl Catalog<'_> {
         }
     }
 
-    pub fn write_types(&self, out: &mut Stream) {
+    pub fn write_types(&self, out: &mut Stream) -> Result<(), Error> {
         let block = out.enter(block::TYPES, in_types::ID_BITS);
         out.record(types::COUNT, &[self.types.order.len() as u64]);
         let mut record = Vec::new();
         for &ty in &self.types.order {
             record.clear();
-            let code = self.type_record(out, ty, &mut record);
+            let code = self.type_record(out, ty, &mut record)?;
             out.record(code, &record);
         }
         out.leave(block);
+        Ok(())
     }
 
     /// Fills in a type's record and returns its code. A name goes ahead, in a record of its own.
-    fn type_record(&self, out: &mut Stream, ty: Type, record: &mut Vec<u64>) -> u32 {
+    fn type_record(&self, out: &mut Stream, ty: Type, record: &mut Vec<u64>) -> Result<u32, Error> {
         let members = self.tables().member_types(ty).iter().map(|&member| self.types.of(member));
         let mut fill = |code, before: &[u64], after: &[u64]| {
             record.extend(before.iter().copied().chain(members.clone()).chain(after.iter().copied()));
             code
         };
-        match self.tables().type_kind(ty) {
+        Ok(match self.tables().type_kind(ty) {
             TypeKind::Void => types::VOID,
             TypeKind::Label => types::LABEL,
             TypeKind::Metadata => types::METADATA,
@@ -113,7 +115,7 @@ impl Catalog<'_> {
             }
             TypeKind::Struct(StructType { name: Some(name), packed, opaque, .. }) => {
                 if !name.is_empty() {
-                    out.with_text(in_types::NAME, &[], name);
+                    out.with_text(in_types::NAME, &[], valid_name(name)?);
                 }
                 fill(if opaque { types::OPAQUE_STRUCT } else { types::IDENTIFIED_STRUCT }, &[packed.into()], &[])
             }
@@ -122,6 +124,6 @@ impl Catalog<'_> {
                 let ints: Vec<u64> = target.ints.iter().map(|&int| int.into()).collect();
                 fill(types::TARGET, &[target.types.len() as u64], &ints)
             }
-        }
+        })
     }
 }

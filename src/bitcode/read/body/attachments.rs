@@ -31,7 +31,7 @@ impl Reader<'_> {
     /// A record is pairs of a kind and a node, after the number of an instruction unless they are the function's.
     #[inline(never)]
     pub(super) fn read_attachments(&mut self, extent: Extent, function: Function) -> Result<(), Error> {
-        let (mut body, ids) = (self.module.body_mut(function), &*self.ids);
+        let (mut body, ids) = (self.module.body_mut(function), &mut *self.ids);
         let mut has_room = false;
         self.stream.enter(extent);
         while let Some(code) = self.stream.next_record(&mut self.record)? {
@@ -40,6 +40,8 @@ impl Reader<'_> {
             }
             let mut words = self.record.words();
             if words.len().is_multiple_of(2) {
+                let is_second = std::mem::replace(&mut ids.scratch.has_own_attachments, true);
+                ensure!(!is_second, "a function has a second record of attachments");
                 ids.attach_to_global(function.into(), &mut words, self.module)?;
                 body = self.module.body_mut(function);
                 continue;

@@ -4,7 +4,7 @@ use super::BodyReader;
 use super::older_calls::add_element_types;
 use super::operands::List;
 use crate::bitcode::codes::call_bits;
-use crate::bitcode::read::constants::flags;
+use crate::bitcode::read::decode::flags;
 use crate::bitcode::read::stream::Words;
 use crate::bitcode::read::types::Origin;
 use crate::bitcode::read::values::Operand;

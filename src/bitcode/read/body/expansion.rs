@@ -61,6 +61,7 @@ impl BodyReader<'_> {
             let operands: SmallVec<[Value; 8]> =
                 ids.iter().map_while(|&id| made.get(&(id as usize)).copied()).collect();
             if operands.len() == ids.len() {
+                self.ids.scratch.count_operands(operands.len())?;
                 made.insert(id, self.compute(block, recipe, ty, &operands)?);
             } else {
                 waiting.extend(ids.iter().rev().map(|&id| id as usize));

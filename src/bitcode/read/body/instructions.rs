@@ -2,9 +2,9 @@
 
 use super::BodyReader;
 use crate::bitcode::codes::{decode_signed, function};
-use crate::bitcode::read::constants::{binary_op, comparison, flags, unary_op};
+use crate::bitcode::read::decode::{binary_op, comparison, flags, unary_op};
 use crate::bitcode::read::known;
-use crate::bitcode::read::stream::Words;
+use crate::bitcode::read::stream::{Words, unknown_record};
 use crate::bitcode::read::types::Origin;
 use crate::bitcode::read::values::Operand;
 use crate::ir::{CastOp, Error, Flags, Op, Type};
@@ -89,8 +89,8 @@ impl BodyReader<'_> {
         self.add_any(op, Flags::empty(), &[], origin)
     }
 
-    /// The instructions that have little but their operands. `None` if the code is none of theirs.
-    pub(super) fn plain(&mut self, code: u32, mut words: Words<'_>) -> Result<Option<()>, Error> {
+    /// The instructions that have little but their operands. Any other code is unknown.
+    pub(super) fn plain(&mut self, code: u32, mut words: Words<'_>) -> Result<(), Error> {
         let (op, origin) = match code {
             function::UNREACHABLE => (Op::Unreachable, Origin::UNKNOWN),
             function::RESUME => (Op::Resume, self.list_one(&mut words)?.origin),
@@ -120,11 +120,12 @@ impl BodyReader<'_> {
                 self.list_one(&mut words)?;
                 (op, vector.origin)
             }
-            _ => return Ok(None),
+            _ => return Err(unknown_record(code)),
         };
-        self.add_any(op, final_flags(op, words)?, &[], origin).map(Some)
+        self.add_any(op, final_flags(op, words)?, &[], origin)
     }
 
+    /// Lists the next value, which is [`typed`](Self::typed).
     pub(super) fn list_one(&mut self, words: &mut Words<'_>) -> Result<Operand, Error> {
         self.typed(words).inspect(|&operand| self.list(operand))
     }

@@ -1,17 +1,18 @@
 //! Instructions that reach memory, or compute addresses.
 
 use super::BodyReader;
-use crate::bitcode::codes::{alloca_bits, decode_align, function};
-use crate::bitcode::read::constants::flags;
-use crate::bitcode::read::globals::address_space;
+use crate::bitcode::codes::{alloca_bits, function};
+use crate::bitcode::read::decode::{address_space, align, flags};
 use crate::bitcode::read::stream::Words;
 use crate::bitcode::read::types::Origin;
 use crate::bitcode::read::{known, numbered};
 use crate::ir::{Access, Align, Alloca, AtomicOrdering, CmpXchg, Error, Flags, Op, RmwOp, SyncScope, Type, ensure};
 
-#[inline(always)]
-fn align(word: u64) -> Result<Option<Align>, Error> {
-    known("alignment", word, decode_align)
+/// Whether the record of a `load` or `store` ends in an ordering and a scope. Its code says so.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Atomicity {
+    Plain,
+    Atomic,
 }
 
 fn ordering(words: &mut Words<'_>) -> Result<AtomicOrdering, Error> {
@@ -20,25 +21,25 @@ fn ordering(words: &mut Words<'_>) -> Result<AtomicOrdering, Error> {
 
 impl BodyReader<'_> {
     #[inline(never)]
-    pub(super) fn load(&mut self, mut words: Words<'_>, is_atomic: bool) -> Result<(), Error> {
+    pub(super) fn load(&mut self, mut words: Words<'_>, atomicity: Atomicity) -> Result<(), Error> {
         let address = self.typed(&mut words)?;
         let (ty, origin) = self.named_type(&mut words)?;
-        self.add(Op::Load(ty, self.access(words, ty, is_atomic)?), Flags::empty(), [address], origin)
+        self.add(Op::Load(ty, self.access(words, ty, atomicity)?), Flags::empty(), [address], origin)
     }
 
     #[inline(never)]
-    pub(super) fn store(&mut self, mut words: Words<'_>, is_atomic: bool) -> Result<(), Error> {
+    pub(super) fn store(&mut self, mut words: Words<'_>, atomicity: Atomicity) -> Result<(), Error> {
         let (address, value) = (self.typed(&mut words)?, self.typed(&mut words)?);
-        self.add(Op::Store(self.access(words, value.ty, is_atomic)?), Flags::empty(), [value, address], Origin::UNKNOWN)
+        self.add(Op::Store(self.access(words, value.ty, atomicity)?), Flags::empty(), [value, address], Origin::UNKNOWN)
     }
 
     /// What ends the record of a `load` or `store`.
     #[inline(always)]
-    fn access(&self, mut words: Words<'_>, ty: Type, is_atomic: bool) -> Result<Access, Error> {
+    fn access(&self, mut words: Words<'_>, ty: Type, atomicity: Atomicity) -> Result<Access, Error> {
         let [alignment, volatile] = words.take()?;
         let align = align(alignment)?.unwrap_or_else(|| self.body.default_align(ty));
         let mut access = Access { volatile: volatile != 0, ..align.into() };
-        if is_atomic {
+        if atomicity == Atomicity::Atomic {
             (access.ordering, access.scope) = (Some(ordering(&mut words)?), self.scope(&mut words)?);
         }
         words.end().map(|()| access)

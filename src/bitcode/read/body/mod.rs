@@ -12,8 +12,9 @@ mod operands;
 mod terminators;
 
 pub use attachments::RecentAttachments;
+use memory::Atomicity;
 
-use super::stream::{Entry, Extent, Record, Stream, Words, unknown_block, unknown_record};
+use super::stream::{Entry, Extent, Record, Stream, Words, unknown_block};
 use super::types::Origin;
 use super::values::Operand;
 use super::{Numbering, Reader, StoredBody, undefined};
@@ -44,6 +45,7 @@ pub struct Scratch {
     /// Those that have a record.
     insts: Vec<Inst>,
     location: Option<Node>,
+    has_own_attachments: bool,
     /// The number of the first argument.
     first_local: usize,
     /// No value's number reaches this, as each takes some of the function's bits.
@@ -69,6 +71,7 @@ impl Scratch {
             early.clear();
         }
         (*current, *location, *early_count) = (0, None, 0);
+        self.has_own_attachments = false;
         list.clear();
         bundles.clear();
         expansion.clear();
@@ -173,8 +176,8 @@ impl BodyReader<'_> {
             match code {
                 function::LOCATION => self.location(words),
                 function::SAME_LOCATION => self.same_location(words),
-                function::LOAD => self.load(words, false),
-                function::STORE => self.store(words, false),
+                function::LOAD => self.load(words, Atomicity::Plain),
+                function::STORE => self.store(words, Atomicity::Plain),
                 function::GEP => self.gep(words),
                 function::BR => self.br(words),
                 function::CALL => self.call(words),
@@ -203,8 +206,8 @@ impl BodyReader<'_> {
             function::CLEANUP_RET | function::CATCH_RET => self.pad_ret(code, words),
             function::CATCH_SWITCH => self.catch_switch(words),
             function::CATCH_PAD | function::CLEANUP_PAD => self.pad(code, words),
-            function::ATOMIC_LOAD => self.load(words, true),
-            function::ATOMIC_STORE => self.store(words, true),
+            function::ATOMIC_LOAD => self.load(words, Atomicity::Atomic),
+            function::ATOMIC_STORE => self.store(words, Atomicity::Atomic),
             function::CMPXCHG => self.cmpxchg(words),
             function::ATOMIC_RMW | function::OLD_ATOMIC_RMW => self.atomic_rmw(code, words),
             function::FENCE => self.fence(words),
@@ -214,7 +217,7 @@ impl BodyReader<'_> {
             function::BLOCK_ADDRESS_USERS => Ok(()),
             _ => match RecordKind::from_code(code.into()) {
                 Some(kind) => self.debug_record(kind, words),
-                None => self.plain(code, words)?.ok_or_else(|| unknown_record(code)),
+                None => self.plain(code, words),
             },
         }
     }

@@ -7,6 +7,7 @@ use crate::ir::asm::{Role, check_constraints};
 use crate::ir::{
     AttrKind, AttrList, AttrPlace, Attribute, Constant, Error, FunctionType, InlineAsm, Tables, Type, Value, ensure,
 };
+use crate::upgrade::with_attributes;
 
 /// The intrinsics that need `elementtype`, each with the argument that has it.
 const ELEMENT_TYPED: [(&str, usize); 10] = [
@@ -25,7 +26,7 @@ const ELEMENT_TYPED: [(&str, usize); 10] = [
 /// Gives `elementtype` to the arguments, of `count`, that the callee reaches memory through.
 pub fn add_element_types(
     tables: &mut Tables,
-    mut attributes: AttrList,
+    attributes: AttrList,
     callee: Value,
     count: usize,
     pointee: impl Fn(usize) -> Result<Type, Error>,
@@ -38,13 +39,14 @@ pub fn add_element_types(
     } else if let Some(intrinsic) = tables.intrinsic_of(callee) {
         arguments.extend(ELEMENT_TYPED.iter().find(|(name, _)| *name == intrinsic.name()).map(|&(_, index)| index));
     }
+    let mut added = Vec::new();
     for index in arguments.into_iter().take_while(|&index| index < count) {
         let place = AttrPlace::Param(index);
         if !tables.has_attr(tables.attrs_at(attributes, place), AttrKind::ElementType) {
-            attributes = tables.with_attr(attributes, place, Attribute::Type(AttrKind::ElementType, pointee(index)?));
+            added.push((place, Attribute::Type(AttrKind::ElementType, pointee(index)?)));
         }
     }
-    Ok(attributes)
+    Ok(with_attributes(tables, attributes, &added))
 }
 
 impl BodyReader<'_> {

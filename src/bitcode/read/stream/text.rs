@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use super::bits::Bits;
+use crate::bitcode::codes::is_char6;
 
 /// The characters of a name.
 #[derive(Clone)]
@@ -40,8 +41,7 @@ impl ShortText {
 
     /// Whether this text is short wherever it is written in the usual way.
     pub fn could_hold(text: &[u8]) -> bool {
-        text.len() <= Self::MOST
-            && text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_')
+        text.len() <= Self::MOST && is_char6(text)
     }
 
     #[inline(always)]
