@@ -15,6 +15,8 @@ pub(crate) mod body;
 mod constant;
 mod convention;
 mod error;
+#[cfg(test)]
+pub(crate) mod filled;
 mod fold;
 pub(crate) mod fork;
 mod global;

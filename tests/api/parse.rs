@@ -176,3 +176,15 @@ fn changed_bytes_end_in_a_module_or_an_error() {
     }
     assert!(read > 1 && read < CHANGES, "{read} were read");
 }
+
+/// The zeros are pages that nothing touches.
+#[cfg(target_pointer_width = "64")]
+#[test]
+fn an_oversized_input_is_refused_in_either_form() {
+    let mut input = vec![0; irena::ir::limits::INPUT_BYTES + 1];
+    for start in [b"\0\0\0\0", b"; IR", b"BC\xc0\xde"] {
+        input[..4].copy_from_slice(start);
+        let message = irena::read(&input, "in").unwrap_err().to_string();
+        assert!(message.contains("the input has more than 4294967295 bytes"), "{message}");
+    }
+}

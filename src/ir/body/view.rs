@@ -191,6 +191,11 @@ impl<'m> FunctionRef<'m> {
         self.body.insts.len()
     }
 
+    /// The words of the operand lists that are too long for their instruction, and of the values in metadata.
+    pub(crate) fn listed_operands(self) -> usize {
+        self.body.pool.len() + self.body.side.as_ref().map_or(0, |side| side.wrapped.len())
+    }
+
     /// Every [`Block::index`] is below this.
     pub fn block_bound(self) -> usize {
         self.body.blocks.bound()

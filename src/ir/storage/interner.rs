@@ -365,6 +365,24 @@ impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
 }
 
 #[cfg(test)]
+impl<H: Copy + Eq + Hash, T: Item, S: Storage> Interner<H, T, S> {
+    /// Gives the next entry this number. Those that are skipped cannot be read.
+    pub(crate) fn skip_to(&mut self, number: usize) {
+        self.freeze();
+        self.first = number as u32;
+    }
+}
+
+#[cfg(test)]
+impl Interner<(), u8> {
+    /// Makes an empty table hold this many bytes, in pages that are never touched, with room for a few more.
+    pub(crate) fn pretend_bytes(&mut self, len: usize) {
+        self.items = vec![0; len + (1 << 20)];
+        self.items.truncate(len);
+    }
+}
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

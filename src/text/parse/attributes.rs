@@ -160,7 +160,7 @@ impl Parser<'_> {
             AttrShape::Flag => Ok(kind.into()),
             AttrShape::Int => self.attribute_number(kind, setting).map(|number| Attribute::Int(kind, number)),
             AttrShape::Type => self.parenthesised(Self::ty).map(|ty| Attribute::Type(kind, ty)),
-            AttrShape::Range => self.parenthesised(Self::range),
+            AttrShape::Range => self.check_tables_if_due().and_then(|()| self.parenthesised(Self::range)),
             AttrShape::RangeList => self.parenthesised(Self::initialized_ranges),
         }
     }
@@ -290,6 +290,7 @@ impl Parser<'_> {
     }
 
     fn initialized_ranges(&mut self) -> Parsed<Attribute> {
+        self.check_tables_if_due()?;
         let mut ranges = SmallVec::<[std::ops::Range<i64>; 4]>::new();
         loop {
             let at = self.scan.at();

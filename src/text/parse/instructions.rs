@@ -3,7 +3,7 @@
 use super::attributes::{GroupNumbers, GroupUser};
 use super::error::Locate;
 use super::globals::AttachmentList;
-use super::locals::check_room;
+use super::room::check_room;
 use super::{Name, Parsed, Parser};
 use crate::ir::storage::HashSet;
 use crate::ir::{
@@ -366,6 +366,7 @@ impl Parser<'_> {
             self.operand(Type::LABEL)?;
             self.scan.expect(b']')?;
             more = self.eat_operand_comma();
+            self.check_tables_if_due()?;
         }
         Ok(Op::Phi(ty))
     }
@@ -384,6 +385,7 @@ impl Parser<'_> {
             require!(is_integer && ty == switched, at, "a case must be a plain integer of type {}", show(switched));
             require!(self.draft.cases.insert(case), at, "this switch already has a case for this value");
             self.draft.push(case, ty);
+            self.check_tables_if_due()?;
             self.scan.expect(b',')?;
             self.target()?;
         }
@@ -403,6 +405,7 @@ impl Parser<'_> {
             if !self.eat_operand_comma() {
                 return Ok(op);
             }
+            self.check_tables_if_due()?;
         }
     }
 
@@ -413,6 +416,7 @@ impl Parser<'_> {
             let at = self.scan.at();
             let suits = self.typed_operand()?.is_array() == (clause == b"filter");
             require!(suits, at, "`filter` takes an array, and `catch` anything else");
+            self.check_tables_if_due()?;
         }
         Ok(op)
     }

@@ -1,9 +1,10 @@
 //! The names of the arguments, blocks and instructions of the function being read.
 
 use super::numbered::{Counter, Numbered};
+use super::room::check_room;
 use super::{Fault, Name, Parsed, Parser};
 use crate::ir::storage::Ref;
-use crate::ir::{Block, Function, FunctionMut, RawType, Str, Tables, Type, Value, limits};
+use crate::ir::{Block, Function, FunctionMut, RawType, Str, Tables, Type, Value};
 
 pub(super) struct Locals {
     function: Option<Function>,
@@ -261,10 +262,4 @@ impl Parser<'_> {
         self.locals.bind(&mut body, claim, block.into());
         Ok(block)
     }
-}
-
-#[inline(always)]
-pub(super) fn check_room(body: &FunctionMut<'_>, at: usize) -> Parsed {
-    require!(!body.is_full(), at, "more than {} instructions or blocks in a function", limits::ARENA_LEN);
-    Ok(())
 }

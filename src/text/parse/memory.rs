@@ -108,6 +108,7 @@ impl Parser<'_> {
         self.typed_operand()?;
         while self.eat_operand_comma() {
             self.typed_operand()?;
+            self.check_tables_if_due()?;
         }
         let scalable = source.is_struct() && self.module.is_sized(source) && self.module.size_in_bits(source).scalable;
         require!(!scalable, at, "getelementptr cannot index a struct that holds scalable vectors");

@@ -155,7 +155,8 @@ impl Parser<'_> {
         let mut values = smallvec::SmallVec::<[Value; 4]>::new();
         self.scan.expect(b'(')?;
         self.list(b')', |parser| parser.wrapped_value(Self::value).map(|value| values.push(value)))?;
-        Ok(self.body().add_arg_list(&values).into())
+        let list = self.body().add_arg_list(&values);
+        self.check_tables().map(|()| list.into())
     }
 
     /// Reads metadata as an instruction's next operand.

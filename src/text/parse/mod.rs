@@ -20,6 +20,7 @@ mod memory;
 mod metadata;
 mod numbered;
 mod parts;
+mod room;
 mod scan;
 mod specialised;
 mod summary;
@@ -29,7 +30,7 @@ mod types;
 mod use_lists;
 
 pub use error::ParseError;
-use error::{Fault, Locate, Parsed};
+use error::{Fault, Parsed};
 
 use scan::Scanner;
 
@@ -51,6 +52,7 @@ use crate::ir::{Module, Str, limits};
 #[doc(alias = "parseAssembly", alias = "parseAssemblyString", alias = "parseIR")]
 pub fn parse(source: impl AsRef<[u8]>, name: &str) -> Result<Module, ParseError> {
     fn parse_bytes(source: &[u8], name: &str) -> Result<Module, ParseError> {
+        room::check_input(source).map_err(|fault| fault.in_source(&[], name))?;
         let mut parser = Parser::new(source, Module::new(name));
         let mut result = parser.read_module(Parser::read_in_parts);
         if result.is_err() && parser.has_used_threads {
@@ -129,19 +131,6 @@ impl<'s> Parser<'s> {
         result
     }
 
-    /// To be called after whatever can be repeated without end.
-    #[inline(always)]
-    fn check_tables_if_due(&mut self) -> Parsed {
-        if self.scan.at() < self.next_check { Ok(()) } else { self.check_tables() }
-    }
-
-    /// To be called before what can make much of little text.
-    #[inline(never)]
-    fn check_tables(&mut self) -> Parsed {
-        self.next_check = self.scan.at().saturating_add(1 << 16);
-        self.module.check_room(0, 0).at(self.scan.at())
-    }
-
     /// Reads items separated by commas, perhaps none, and the bracket that closes them.
     #[inline]
     fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
@@ -168,6 +157,7 @@ impl<'s> Parser<'s> {
 
     /// Reads a string in quotes.
     fn string(&mut self) -> Parsed<Str> {
+        self.check_tables_if_due()?;
         let bytes = self.scan.string()?;
         Ok(self.module.intern(bytes))
     }

@@ -2,7 +2,7 @@
 
 use super::error::Locate;
 use super::{Fault, Parsed, Parser};
-use crate::ir::{DataLayout, limits};
+use crate::ir::DataLayout;
 
 /// Compiler output has a new name or string about this often, or more so.
 const BYTES_PER_STRING: usize = 1024;
@@ -10,12 +10,6 @@ const BYTES_PER_STRING: usize = 1024;
 impl Parser<'_> {
     /// `share_out` may read any number of the entities.
     pub(super) fn read_module(&mut self, share_out: fn(&mut Self) -> Parsed) -> Parsed {
-        require!(
-            self.scan.rest().len() <= limits::INPUT_BYTES,
-            0,
-            "an input has at most {} bytes",
-            limits::INPUT_BYTES
-        );
         self.preamble()?;
         self.module.reserve_strings(self.scan.rest().len() / BYTES_PER_STRING, 0);
         // More than compilers' output needs, so that the table is not copied to grow.
