@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::operand::Values;
+use super::operand::{Term, Values};
 use super::{Args, Builder};
 use crate::ir::{
     AttrList, AttrPlace, Attribute, Block, BundleShape, CallInfo, CallSite, CallingConvention, Constant, Error, Flags,
@@ -181,7 +181,7 @@ impl Builder<'_> {
         let (ty, site) = self.site_of(call, &shapes)?;
         let op = op(site);
         ensure!(call.tail.is_none() || matches!(op, Op::Call(..)), "{}: it cannot be a tail call", op.keyword());
-        let mut operands = self.arguments(&[call.callee], ty, args);
+        let mut operands = self.arguments(&[call.callee], ty, args)?;
         operands.extend(call.bundles.iter().flat_map(|bundle| bundle.1).copied());
         operands.extend(targets.iter().map(|&target| target.into()));
         self.try_add(op, Flags::empty(), &operands)
@@ -212,12 +212,16 @@ impl Builder<'_> {
 
     /// `first`, then the arguments for a function of this type.
     #[track_caller]
-    pub(super) fn arguments(&mut self, first: &[Value], function: Type, args: &dyn Args) -> Values {
+    pub(super) fn arguments(&mut self, first: &[Value], function: Type, args: &dyn Args) -> Result<Values, Error> {
         let mut values = Values::from_slice(first);
         for index in 0..args.count() {
-            values.push(self.operand(args.at(index), |b| b.param_type(function, index)));
+            let arg = args.at(index);
+            if let Term::Int(number, _) = arg {
+                self.check_fit(number, self.param_type(function, index))?;
+            }
+            values.push(self.operand(arg, |b| b.param_type(function, index)));
         }
-        values
+        Ok(values)
     }
 
     pub(super) fn attr_list_of(&mut self, attrs: PlacedAttrs<'_>) -> AttrList {

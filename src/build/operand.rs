@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Builder;
-use crate::ir::{Function, Global, Inst, Type, Value};
+use crate::ir::{Error, Function, Global, Inst, OrPanic, Type, Value, ensure};
 
 pub(super) type Values = SmallVec<[Value; 16]>;
 
@@ -27,7 +27,7 @@ impl Term {
 ///
 /// A number takes the type that its place asks for: that of the other operand, of the parameter, or of the function's
 /// result. For a vector type it is splatted. Where nothing decides, it keeps its own width, and `usize` is `i64`.
-/// An integer that fits the type neither as signed nor as unsigned is a panic.
+/// An integer that fits the type neither as signed nor as unsigned is a mistake, like a wrong type.
 pub trait Operand: Copy {
     #[doc(hidden)]
     fn term(self) -> Term;
@@ -160,11 +160,18 @@ impl Builder<'_> {
         let element = self.scalar_type(wanted);
         match element.int_width() {
             Some(bits @ ..=64) if fits(number, bits) => return self.const_int(wanted, number as i64),
-            Some(bits) => assert!(fits(number, bits), "the operand {number} does not fit type i{bits}"),
+            Some(_) => self.check_fit(number, element).or_panic(),
             None if element.is_float() => return self.const_float(wanted, number as f64),
             None => return self.const_i128(own, number),
         }
         self.const_i128(wanted, number)
+    }
+
+    /// An error if the type is of integers, and too narrow for the number.
+    pub(super) fn check_fit(&self, number: i128, ty: Type) -> Result<(), Error> {
+        let Some(bits) = self.scalar_type(ty).int_width() else { return Ok(()) };
+        ensure!(fits(number, bits), "the operand {number} does not fit type i{bits}");
+        Ok(())
     }
 
     /// Two operands that must have one type. Of two numbers the left decides, unless it may be a bare literal.

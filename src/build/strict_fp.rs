@@ -103,7 +103,7 @@ impl Builder<'_> {
         let mode = self.settings.strict_fp.unwrap_or_default();
         let callee = self.deduced(intrinsic, Some(result), args).or_panic().function;
         let ty = self.global(callee).value_type;
-        let mut values = self.arguments(&[], ty, args);
+        let mut values = self.arguments(&[], ty, args).or_panic();
         if self.signature(ty).params.len() > values.len() + 1 {
             values.push(self.string_operand(mode.rounding.keyword()));
         }

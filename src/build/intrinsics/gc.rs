@@ -58,7 +58,7 @@ impl Builder<'_> {
         let [patch_bytes, count, flags, zero] =
             [point.patch_bytes, args.count() as u32, flags, 0].map(|n| self.i32_of(n));
         let head = [self.value(point.id), patch_bytes, callee, count, flags];
-        let mut operands = self.arguments(&head, ty, args);
+        let mut operands = self.arguments(&head, ty, args).or_panic();
         let types = self.arg_types(&&operands[head.len()..], |own| own);
         self.check_arguments("statepoint", &types, ty).or_panic();
         operands.extend([zero; 2]);

@@ -80,7 +80,7 @@ impl Builder<'_> {
     ) -> Result<Value, Error> {
         let overloads = self.overloads_of(intrinsic, result, &args)?;
         let ty = self.try_intrinsic_type(intrinsic, &overloads)?;
-        let values = self.arguments(&[], ty, &args);
+        let values = self.arguments(&[], ty, &args)?;
         let found = self.check_arguments(intrinsic.name(), &self.arg_types(&&values[..], |own| own), ty)?;
         self.check_result(intrinsic, found, result)?;
         self.try_deduced_call(intrinsic, result, &args)
@@ -100,7 +100,7 @@ impl Builder<'_> {
             self.deduced(intrinsic, result, args)?
         };
         let ty = self.call_info(declared.site).ty;
-        let operands = self.arguments(&[declared.function.into()], ty, args);
+        let operands = self.arguments(&[declared.function.into()], ty, args)?;
         self.try_build(Op::Call(declared.site, None), Flags::empty(), &operands)
     }
 

@@ -105,12 +105,16 @@ fn the_fallible_route_adds_nothing() {
             b.try_call(itself, (byte, float)),
             b.try_intrinsic(Intrinsic::SQRT, None, [long]),
             b.try_intrinsic(Intrinsic::CTPOP, Some(Type::I8), [long]),
+            b.try_call(itself, [300]),
+            b.try_intrinsic(Intrinsic::UMAX, None, (byte, -129)),
         ];
         expect![[r#"
             fadd: the left operand has type i8, expected floating point
             call: argument 1 has type float, expected i64
             llvm.sqrt cannot be overloaded on i64
-            llvm.ctpop: argument 0 has type i64, expected i8"#]]
+            llvm.ctpop: argument 0 has type i64, expected i8
+            the operand 300 does not fit type i8
+            the operand -129 does not fit type i8"#]]
         .assert_eq(&errors.map(|error| error.unwrap_err().to_string()).join("\n"));
         assert_eq!((b.view().inst_count(), b.functions().count()), (0, 1));
     });
