@@ -188,3 +188,10 @@ fn an_oversized_input_is_refused_in_either_form() {
         assert!(message.contains("the input has more than 4294967295 bytes"), "{message}");
     }
 }
+
+/// LLVM's parser loses them.
+#[test]
+fn a_phi_with_an_attachment_keeps_its_flags() {
+    let text = "define void @f() { a: br label %b  b: %p = phi fast float [ 0.0, %a ], !note !{}  ret void }";
+    assert!(irena::text::parse(text, "in").unwrap().to_string().contains("%p = phi fast float"));
+}
