@@ -36,7 +36,7 @@ pub(super) struct BodyScratch {
     pub special: Vec<Inst>,
     pub traits: Traits,
     pub flow: Flow,
-    /// The types that an `alloca` may hold.
+    /// The types that an `alloca` may hold, and that `byval` may copy.
     pub stack_types: PassedTypes,
     /// The types that hold nothing scalable.
     pub indexed_types: PassedTypes,

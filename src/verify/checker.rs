@@ -5,6 +5,8 @@ use super::body::BodyScratch;
 use super::constants::Address;
 use super::debug::{AssignmentUse, Owners};
 use super::lookup::PassedTypes;
+use super::memo::Memos;
+use super::metadata::SPARE_STEPS_FOR_EACH_NODE;
 use super::{Fault, Rule};
 use crate::ir::storage::{Column, HashMap};
 use crate::ir::{AddressSpace, Error, Function, Global, Inst, Module, Node, Type};
@@ -13,8 +15,8 @@ use crate::ir::{AddressSpace, Error, Function, Global, Inst, Module, Node, Type}
 pub(super) type Checked<T = ()> = Result<T, Error>;
 
 /// What an item of one of the module's tables has passed, or is known to be.
-#[derive(Clone, Copy)]
-pub(super) struct Mark(u8);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Mark(u16);
 
 impl Mark {
     /// A constant with no erased global in it.
@@ -25,6 +27,8 @@ impl Mark {
     pub const VALID_FOR_INTRINSIC: Self = Self(1 << 2);
     /// A valid call site that asks nothing of its callee and arguments.
     pub const PLAIN: Self = Self(1 << 3);
+    /// A constant whose globals are all defined here.
+    pub const DEFINED: Self = Self(1 << 4);
 
     // The roles that a node is valid in.
     pub const TBAA_TAG: Self = Self(1 << 1);
@@ -33,34 +37,52 @@ impl Mark {
     pub const SCOPE: Self = Self(1 << 4);
     pub const SCOPE_LIST: Self = Self(1 << 5);
     pub const RANGES: Self = Self(1 << 6);
-    pub const ACCESS_GROUPS: Self = Self(1 << 7);
+    pub const TBAA_SIZED_TYPE: Self = Self(1 << 7);
+    /// A node that is known not to be a scalar type.
+    pub const TBAA_NOT_SCALAR: Self = Self(1 << 8);
+    /// A type that the tag which is being checked has led through.
+    pub const TBAA_ON_PATH: Self = Self(1 << 9);
 }
 
-/// Marks by the number of an item. Only success is marked, so that a fault shows at each place that has it.
-pub(super) struct Marks(Vec<u8>);
+/// Marks by the number of an item.
+pub(super) struct Marks {
+    bits: Vec<u16>,
+    /// Why an item did not get a mark, so that the fault shows at each place that has it.
+    failures: HashMap<(usize, Mark), Error>,
+}
 
 impl Marks {
     fn new(bound: usize) -> Self {
-        Self(vec![0; bound])
+        Self { bits: vec![0; bound], failures: HashMap::default() }
     }
 
     #[inline(always)]
     pub fn has(&self, index: usize, mark: Mark) -> bool {
-        self.0[index] & mark.0 != 0
+        self.bits[index] & mark.0 != 0
     }
 
     #[inline(always)]
     pub fn set(&mut self, index: usize, mark: Mark) {
-        self.0[index] |= mark.0;
+        self.bits[index] |= mark.0;
     }
 
-    /// Runs `check` unless the item has passed it before.
+    pub fn unset(&mut self, index: usize, mark: Mark) {
+        self.bits[index] &= !mark.0;
+    }
+
+    /// The outcome of `check`, which runs only the first time for each item.
     #[inline(always)]
     pub fn once(&mut self, index: usize, mark: Mark, check: impl FnOnce(&mut Self) -> Checked) -> Checked {
-        if !self.has(index, mark) {
-            check(self)?;
-            self.set(index, mark);
+        if self.has(index, mark) { Ok(()) } else { self.unmarked(index, mark, check) }
+    }
+
+    #[inline(never)]
+    fn unmarked(&mut self, index: usize, mark: Mark, check: impl FnOnce(&mut Self) -> Checked) -> Checked {
+        if let Some(cause) = self.failures.get(&(index, mark)) {
+            return Err(cause.clone());
         }
+        check(self).inspect_err(|cause| drop(self.failures.insert((index, mark), cause.clone())))?;
+        self.set(index, mark);
         Ok(())
     }
 }
@@ -99,6 +121,9 @@ pub(super) struct Checker<'m> {
     /// By `Attachments::id`: whether the list is known to be valid on any load or store.
     pub access_attachments: Column<bool>,
     pub owners: Owners,
+    pub memos: Memos,
+    /// How many more steps beyond their own share the paths of `!tbaa` tags may take.
+    pub spare_tbaa_steps: usize,
     /// The types that a call may pass or return.
     pub passable_types: PassedTypes,
     /// How many slots each function hands to `llvm.localescape`.
@@ -126,6 +151,8 @@ impl<'m> Checker<'m> {
             reached: vec![0; module.node_bound()],
             access_attachments: Column::default(),
             owners: Owners::new(module.node_bound()),
+            memos: Memos::default(),
+            spare_tbaa_steps: SPARE_STEPS_FOR_EACH_NODE * module.node_bound(),
             passable_types: PassedTypes::default(),
             escaped: HashMap::default(),
             pending: Vec::new(),

@@ -4,6 +4,8 @@ use super::Rule;
 use super::calls::Call;
 use super::checker::{Checked, Checker};
 use super::flow::Flow;
+use super::nesting::{Nesting, Region};
+use crate::analysis::Loops;
 use crate::ir::storage::{HashMap, HashSet};
 use crate::ir::{AttrKind, AttrPlace, Block, Error, FunctionRef, Inst, InstRef, Intrinsic, ensure, invalid};
 
@@ -67,79 +69,132 @@ fn check_call(call: &Call<'_>, is_preceded: bool, is_controlled: &mut Option<boo
 /// The rules about where in the control flow a token is used.
 struct Regions<'a> {
     flow: &'a Flow,
-    /// Each reachable block's place in reverse post-order.
-    ranks: HashMap<Block, usize>,
-    /// By rank: the highest rank, not above it, that an edge from it or from a later block goes back to.
-    innermost_header: Vec<Option<usize>>,
+    cycles: Cycles,
+    nesting: Nesting,
     /// The blocks that hold the one use of an outer token that their cycle may have.
     hearts: HashSet<Block>,
 }
 
 impl<'a> Regions<'a> {
     fn new(flow: &'a Flow) -> Self {
-        let order = flow.cfg.reverse_post_order();
-        let ranks: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
-        let mut open = Vec::new();
-        let innermost_header = order.iter().enumerate().map(|(rank, &block)| {
-            let last_source = flow.cfg.predecessors(block).iter().filter_map(|source| ranks.get(source)).max();
-            open.extend(last_source.map(|&last| (rank, last)));
-            while open.pop_if(|&mut (_, last)| last < rank).is_some() {}
-            open.last().map(|&(header, _)| header)
-        });
-        let innermost_header = innermost_header.collect();
-        Self { flow, ranks, innermost_header, hearts: HashSet::default() }
+        Self { flow, cycles: Cycles::new(flow), nesting: Nesting::default(), hearts: HashSet::default() }
     }
 
     fn faults(mut self, body: FunctionRef<'_>) -> Vec<(Inst, Error)> {
         let Flow { cfg, dominators, .. } = self.flow;
         let mut faults = Vec::new();
-        // The tokens whose regions are open on every way into a block, outermost first.
-        let mut open_at = HashMap::<Block, Vec<Inst>>::default();
+        // The innermost token whose region is open on every way into a block.
+        let mut open_at = HashMap::<Block, Region>::default();
         for &block in cfg.reverse_post_order() {
-            let mut open = open_at.remove(&block).unwrap_or_default();
+            let mut open = open_at.remove(&block).flatten();
             for call in body.insts(block).filter_map(Call::of) {
+                let inst = call.inst.id();
                 if let Ok(Some(token)) = token_of(&call) {
-                    faults
-                        .extend(self.check_use(token, call.inst, &mut open).err().map(|cause| (call.inst.id(), cause)));
+                    faults.extend(self.check_use(token, call.inst, &mut open).err().map(|cause| (inst, cause)));
                 }
-                open.extend(control(call.inst).map(|_| call.inst.id()));
+                if control(call.inst).is_some() {
+                    self.nesting.add(inst, open.replace(inst));
+                }
             }
             for &next in cfg.successors(block) {
-                let reaching =
-                    open.iter().copied().take_while(|&token| dominators.dominates(body.inst(token).block(), next));
-                let known = open_at.entry(next).and_modify(|known| known.retain(|token| open.contains(token)));
-                known.or_insert_with(|| reaching.collect());
+                let reaching = match open_at.get(&next) {
+                    Some(&known) => self.nesting.around(known, open),
+                    None => self.nesting.innermost(open, |token| dominators.dominates(body.inst(token).block(), next)),
+                };
+                open_at.insert(next, reaching);
             }
         }
         faults
     }
 
-    fn check_use(&mut self, token: InstRef<'_>, user: InstRef<'_>, open: &mut Vec<Inst>) -> Checked {
-        let depth = open.iter().rposition(|&other| other == token.id());
-        open.truncate(1 + depth.ok_or_else(|| invalid!("the token's region is not nested with the others"))?);
+    /// A use of a token ends the regions inside that token's own.
+    fn check_use(&mut self, token: InstRef<'_>, user: InstRef<'_>, open: &mut Region) -> Checked {
+        let region = Some(token.id());
+        let is_open = self.nesting.has(region) && self.nesting.holds(region, *open);
+        ensure!(is_open, "the token's region is not nested with the others");
+        *open = region;
         let block = user.block();
-        let latches = self.latches(block, token.block());
-        if !latches.is_empty() {
+        let standing = self.cycles.standing(self.flow, block, token.block());
+        if standing != Standing::Outside {
             ensure!(control(user) == Some(LOOP), "in a cycle, only {LOOP} can use a token from outside it");
-            let is_header = latches.iter().all(|&latch| self.flow.dominators.dominates(block, latch));
-            ensure!(is_header, "{LOOP} must dominate all of its cycle");
+            ensure!(standing == Standing::Header, "{LOOP} must dominate all of its cycle");
             ensure!(self.hearts.insert(block), "a cycle can have only one use of a token from outside it");
         }
         Ok(())
     }
+}
 
-    /// The last block of each way from `block` back to itself that avoids its dominator `home`.
-    fn latches(&self, block: Block, home: Block) -> Vec<Block> {
-        let mut latches = Vec::new();
-        if block == home || self.innermost_header[self.ranks[&block]] <= self.ranks.get(&home).copied() {
-            return latches;
+/// Where a block is in the cycles that do not go through one of its dominators.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Outside,
+    /// It dominates all of those that it is in.
+    Header,
+    Inside,
+}
+
+enum Cycles {
+    /// Each cycle has one way in.
+    Natural(Loops),
+    /// Some cycle has several, so it takes a search to find them.
+    Irreducible {
+        /// Each reachable block's place in reverse post-order.
+        ranks: HashMap<Block, usize>,
+        /// By rank: the highest rank, not above it, that an edge from it or from a later block goes back to.
+        innermost_header: Vec<Option<usize>>,
+    },
+}
+
+impl Cycles {
+    fn new(Flow { cfg, dominators, .. }: &Flow) -> Self {
+        let order = cfg.reverse_post_order();
+        let ranks: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
+        let (mut open, mut innermost_header, mut are_natural) = (Vec::new(), Vec::new(), true);
+        for (rank, &block) in order.iter().enumerate() {
+            let sources = || cfg.predecessors(block).iter().filter_map(|source| ranks.get(source).copied());
+            are_natural &= sources().all(|source| source < rank || dominators.dominates(block, order[source]));
+            open.extend(sources().max().map(|last| (rank, last)));
+            while open.pop_if(|&mut (_, last)| last < rank).is_some() {}
+            innermost_header.push(open.last().map(|&(header, _)| header));
         }
-        let (mut pending, mut seen) = (vec![block], HashSet::from_iter([block, home]));
-        while let Some(source) = pending.pop() {
-            let successors = self.flow.cfg.successors(source);
-            latches.extend(successors.contains(&block).then_some(source));
-            pending.extend(successors.iter().filter(|&&next| seen.insert(next)));
+        if are_natural {
+            Self::Natural(Loops::new(cfg, dominators))
+        } else {
+            Self::Irreducible { ranks, innermost_header }
         }
-        latches
     }
+
+    /// `home` dominates `block`, which is reachable.
+    fn standing(&self, flow: &Flow, block: Block, home: Block) -> Standing {
+        match self {
+            Self::Natural(loops) => match loops.innermost(block).filter(|inner| !inner.contains(home)) {
+                None => Standing::Outside,
+                Some(inner) if inner.header() == block && inner.parent().is_none_or(|outer| outer.contains(home)) => {
+                    Standing::Header
+                }
+                Some(_) => Standing::Inside,
+            },
+            Self::Irreducible { ranks, innermost_header } => {
+                let may_be_inside = block != home && innermost_header[ranks[&block]] > ranks.get(&home).copied();
+                if may_be_inside { search(flow, block, home) } else { Standing::Outside }
+            }
+        }
+    }
+}
+
+/// Tries each way from `block` back to itself that avoids `home`.
+fn search(flow: &Flow, block: Block, home: Block) -> Standing {
+    let mut standing = Standing::Outside;
+    let (mut pending, mut seen) = (vec![block], HashSet::from_iter([block, home]));
+    while let Some(source) = pending.pop() {
+        let successors = flow.cfg.successors(source);
+        if successors.contains(&block) {
+            if !flow.dominators.dominates(block, source) {
+                return Standing::Inside;
+            }
+            standing = Standing::Header;
+        }
+        pending.extend(successors.iter().filter(|&&next| seen.insert(next)));
+    }
+    standing
 }

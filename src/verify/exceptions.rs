@@ -4,6 +4,7 @@ use super::Rule;
 use super::calls::Call;
 use super::checker::{Checked, Checker};
 use super::lookup::{self, Through};
+use super::nesting::Nesting;
 use crate::analysis::Cfg;
 use crate::ir::storage::{HashMap, HashSet};
 use crate::ir::{AttrKind, Block, Constant, FunctionRef, Inst, InstRef, Intrinsic, Op, Type, Value, ensure, invalid};
@@ -25,12 +26,14 @@ impl<'m> Checker<'m> {
     /// `insts` has every instruction that takes part in exception handling, among others.
     pub(super) fn exceptions(&mut self, body: FunctionRef<'m>, insts: &[Inst]) {
         self.scratch.flow.graph_of(body);
+        let nesting = nesting_of(insts.iter().map(|&inst| body.inst(inst)));
         let (mut exception_type, mut has_funclets, mut is_valid) = (None, false, true);
         for inst in insts.iter().map(|&inst| body.inst(inst)) {
             self.inst = Some(inst.id());
             has_funclets |= is_scope(inst);
-            let outcome = check_instruction(inst, &mut exception_type)
-                .and_then(|()| if inst.op().is_pad() { check_ways_in(&self.scratch.flow.cfg, inst) } else { Ok(()) });
+            let outcome = check_instruction(inst, &mut exception_type).and_then(|()| {
+                if inst.op().is_pad() { check_ways_in(&self.scratch.flow.cfg, &nesting, inst) } else { Ok(()) }
+            });
             is_valid &= self.note(Rule::Exception, outcome);
         }
         if has_funclets && is_valid {
@@ -63,7 +66,8 @@ impl<'m> Checker<'m> {
 
     /// An intrinsic that becomes a call must say which funclet it is in.
     fn runtime_calls_in_funclets(&mut self, body: FunctionRef<'m>) {
-        let personality = body.function(body.id()).personality.map(|value| Through::Casts.constant(&body, value));
+        let personality =
+            body.function(body.id()).personality.map(|value| Through::Casts.constant(&body, &self.memos, value));
         let name = personality.and_then(Value::as_global).map(|global| body.global_name(global));
         if !name.is_some_and(|name| SCOPED_PERSONALITIES.contains(&name)) {
             return;
@@ -115,6 +119,21 @@ fn pad_of(body: FunctionRef<'_>, block: Block) -> Option<InstRef<'_>> {
 /// The pad that a pad is nested in, or that a `catchret` or `cleanupret` leaves.
 fn parent(inst: InstRef<'_>) -> Pad {
     inst.operands().get(0)?.as_inst()
+}
+
+/// The pads among these instructions, but for those that are nested in a cycle or in what is no pad.
+fn nesting_of<'m>(insts: impl Iterator<Item = InstRef<'m>>) -> Nesting {
+    let (mut nesting, mut seen, mut path) = (Nesting::default(), HashSet::default(), Vec::new());
+    for inst in insts.filter(|&inst| is_scope(inst)) {
+        let outwards = std::iter::successors(Some(inst), |&pad| Some(pad.function().inst(parent(pad)?)));
+        path.extend(outwards.take_while(|&pad| is_scope(pad) && seen.insert(pad.id())));
+        for pad in path.drain(..).rev() {
+            if nesting.has(parent(pad)) {
+                nesting.add(pad.id(), parent(pad));
+            }
+        }
+    }
+    nesting
 }
 
 /// The operand that names where an instruction unwinds to; `Some(None)` for the caller.
@@ -202,7 +221,7 @@ fn check_clauses(pad: InstRef<'_>, cleanup: bool) -> Checked {
     Ok(())
 }
 
-fn check_ways_in(cfg: &Cfg, pad: InstRef<'_>) -> Checked {
+fn check_ways_in(cfg: &Cfg, nesting: &Nesting, pad: InstRef<'_>) -> Checked {
     let (body, block) = (pad.function(), pad.block());
     for source in cfg.predecessors(block).iter().filter_map(|&source| body.terminator(source)) {
         let unwinds_here = unwind_operand(source) == Some(Some(block.into()));
@@ -217,14 +236,14 @@ fn check_ways_in(cfg: &Cfg, pad: InstRef<'_>) -> Checked {
         let also_returns_here = call.is_some() && source.operands().rev().nth(1) == Some(block.into());
         ensure!(unwinds_here && !also_returns_here, "a {} can only be entered by unwinding", pad.op().keyword());
         if is_scope(pad) {
-            check_unwind_edge(source, call, pad)?;
+            check_unwind_edge(nesting, source, call, pad)?;
         }
     }
     Ok(())
 }
 
 /// An edge leaves any number of pads and enters exactly one.
-fn check_unwind_edge(source: InstRef<'_>, call: Option<Call<'_>>, pad: InstRef<'_>) -> Checked {
+fn check_unwind_edge(nesting: &Nesting, source: InstRef<'_>, call: Option<Call<'_>>, pad: InstRef<'_>) -> Checked {
     let body = pad.function();
     let from = match call {
         Some(call) => {
@@ -241,11 +260,11 @@ fn check_unwind_edge(source: InstRef<'_>, call: Option<Call<'_>>, pad: InstRef<'
         }
         None => Some(source.id()),
     };
-    let is_end = |at: Pad| at == parent(pad) || at == Some(pad.id());
-    let outwards = |at: Pad| Some(parent(Some(body.inst(at.filter(|_| !is_end(at))?)).filter(|&at| is_scope(at))?));
-    let reached = lookup::follow(from, outwards);
-    ensure!(reached != Some(pad.id()), "a pad cannot handle an exception that is raised inside it");
-    ensure!(reached == parent(pad), "an unwind edge to this pad does not come from inside its parent");
+    // Other rules report a pad that has no place in the nesting.
+    if nesting.has(from) && nesting.has(Some(pad.id())) {
+        ensure!(!nesting.holds(Some(pad.id()), from), "a pad cannot handle an exception that is raised inside it");
+        ensure!(nesting.holds(parent(pad), from), "an unwind edge to this pad does not come from inside its parent");
+    }
     Ok(())
 }
 

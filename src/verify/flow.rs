@@ -3,6 +3,7 @@
 use super::Rule;
 use super::body::FarUse;
 use super::checker::{Checked, Checker};
+use super::memo::Memo;
 use crate::analysis::{Cfg, Dominators};
 use crate::ir::storage::Ref;
 use crate::ir::{Block, FunctionRef, Inst, InstRef, Op, Use, ensure, invalid};
@@ -16,6 +17,8 @@ pub(super) struct Flow {
     has_dominators: bool,
     /// By `Block::index`. All zero between blocks.
     edges: Vec<Edges>,
+    /// For a block: the source of the one edge into it that does not come back from it.
+    sole_entries: Memo<Block, Option<Block>>,
 }
 
 /// The edges from one block to the block whose phis are being checked.
@@ -32,10 +35,11 @@ impl Flow {
         (self.has_graph, self.has_dominators) = (false, false);
     }
 
-    pub fn graph_of(&mut self, body: FunctionRef<'_>) {
+    pub fn graph_of(&mut self, body: FunctionRef<'_>) -> &Cfg {
         if !std::mem::replace(&mut self.has_graph, true) {
             self.cfg.compute(body);
         }
+        &self.cfg
     }
 
     pub fn dominators_of(&mut self, body: FunctionRef<'_>) {
@@ -45,11 +49,11 @@ impl Flow {
         }
     }
 
-    /// Adds `step` for each edge into a block.
-    fn count_edges(&mut self, block: Block, step: i32) {
+    /// Changes the count of each edge into a block.
+    fn count_edges(&mut self, block: Block, change: impl Fn(u32) -> u32) {
         for source in self.cfg.predecessors(block) {
             let edges = &mut self.edges[source.index()];
-            edges.count = edges.count.wrapping_add_signed(step);
+            edges.count = change(edges.count);
         }
     }
 
@@ -84,15 +88,29 @@ impl Flow {
 
     /// For a use that no earlier instruction of its own block defines, or a use in a phi.
     #[inline(always)]
-    fn dominates(&self, body: FunctionRef<'_>, definition: Inst, place: Block, operand: Use, in_phi: bool) -> bool {
+    fn dominates(&self, body: FunctionRef<'_>, definition: Inst, place: Block, user: Inst, in_phi: bool) -> bool {
         let home = body.inst(definition);
         if home.call_site().is_some() && matches!(home.op(), Op::Invoke(_)) {
-            self.dominators.dominates_use(&self.cfg, body, definition, operand)
+            self.has_returned(home.block(), place, in_phi.then(|| body.inst(user).block()))
         } else if home.block() == place {
             in_phi || !self.cfg.is_reachable(place)
         } else {
             self.dominators.dominates(home.block(), place)
         }
+    }
+
+    /// Whether the `invoke` that ends `home` has returned at `place`, or on the edge from there to a block of phis.
+    fn has_returned(&self, home: Block, place: Block, phis: Option<Block>) -> bool {
+        let Some(&normal) = self.cfg.successors(home).first() else { return true };
+        let sources = self.cfg.predecessors(normal);
+        let sole_entry = || {
+            let mut entries = sources.iter().filter(|&&source| !self.dominators.dominates(normal, source));
+            entries.next().copied().filter(|_| entries.next().is_none())
+        };
+        !self.cfg.is_reachable(place)
+            || (place == home && phis == Some(normal))
+            || (self.dominators.dominates(normal, place)
+                && self.sole_entries.answer(normal, sources.len(), sole_entry) == Some(home))
     }
 }
 
@@ -113,27 +131,27 @@ impl Checker<'_> {
             for phi in body.phis(block) {
                 if !flow.matches_two_edges(phi, block) {
                     if !std::mem::replace(&mut is_counted, true) {
-                        flow.count_edges(block, 1);
+                        flow.count_edges(block, |count| count + 1);
                     }
                     bad_phis.extend(flow.check_edges(phi).err().map(|cause| (phi.id(), cause)));
                 }
                 for (entry, (value, source)) in phi.operands().pairs().enumerate() {
                     let operand = Use { user: phi.id(), index: entry * 2 };
                     if let (Some(definition), Some(source)) = (value.as_inst(), source.as_block())
-                        && !flow.dominates(body, definition, source, operand, true)
+                        && !flow.dominates(body, definition, source, phi.id(), true)
                     {
                         bad_uses.push((definition, operand));
                     }
                 }
             }
             if is_counted {
-                flow.count_edges(block, -1);
+                flow.count_edges(block, |_| 0);
             }
         }
         for &FarUse { definition, user, index } in &scratch.far_uses {
             let [definition, user] = [definition, user].map(|raw| Inst { raw, tag: body.tags().body });
             let operand = Use { user, index: index as usize };
-            if !flow.dominates(body, definition, body.inst(user).block(), operand, false) {
+            if !flow.dominates(body, definition, body.inst(user).block(), user, false) {
                 bad_uses.push((definition, operand));
             }
         }

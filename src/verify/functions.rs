@@ -24,8 +24,10 @@ impl Checker<'_> {
         self.function_attributes(function, signature);
         self.function_debug_info(function);
         let is_declaration = module.is_declaration(function);
+        let mut previous = None;
         for &attachment in module.attachments(data.attachments) {
-            self.note_node(Rule::Metadata, attachment.node, check_attachment(module, function, attachment));
+            let outcome = check_attachment(module, function, attachment, previous.replace(attachment.kind));
+            self.note_node(Rule::Metadata, attachment.node, outcome);
             let is_debug = is_declaration || attachment.kind == AttachmentKind::DBG;
             self.walk(attachment.node, if is_debug { Locations::Allowed } else { Locations::Forbidden });
         }
@@ -100,7 +102,13 @@ fn check_convention(tables: &Tables, function: Function, signature: FunctionType
     Ok(())
 }
 
-fn check_attachment(module: &Module, function: Function, Attachment { kind, node }: Attachment) -> Checked {
+/// Attachments are in order of their kinds. `previous` is that of the one before.
+fn check_attachment(
+    module: &Module,
+    function: Function,
+    Attachment { kind, node }: Attachment,
+    previous: Option<AttachmentKind>,
+) -> Checked {
     let node = module.node(node);
     let is_declaration = module.is_declaration(function);
     if kind == AttachmentKind::PROF {
@@ -112,9 +120,8 @@ fn check_attachment(module: &Module, function: Function, Attachment { kind, node
     } else {
         return Ok(());
     }
-    let alike = module.attachments(module.global(function).attachments).iter().filter(|other| other.kind == kind);
     let name = module.attachment_kind_name(kind).escape_ascii();
-    ensure!(is_declaration || alike.count() == 1, "a function can have only one !{name}");
+    ensure!(is_declaration || previous != Some(kind), "a function can have only one !{name}");
     Ok(())
 }
 

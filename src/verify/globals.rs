@@ -1,7 +1,8 @@
 //! What all globals must obey, and variables, aliases, ifuncs and comdats in particular.
 
-use super::checker::{Checked, Checker};
+use super::checker::{Checked, Checker, Mark, Marks};
 use super::lookup::{self, PassedTypes, Through};
+use super::memo::Memos;
 use super::metadata::Locations;
 use super::{Rule, metadata};
 use crate::ir::storage::HashSet;
@@ -40,7 +41,8 @@ impl Checker<'_> {
             live &= self.constant(operand);
         }
         for &attachment in module.attachments(data.attachments) {
-            self.note_node(Rule::Metadata, attachment.node, check_attachment(module, global, attachment));
+            let outcome = check_attachment(module, &self.memos, &mut self.nodes, global, attachment);
+            self.note_node(Rule::Metadata, attachment.node, outcome);
         }
         live
     }
@@ -58,17 +60,18 @@ impl Checker<'_> {
             match data.kind {
                 GlobalKind::Variable(variable) => {
                     self.note(Rule::Type, check_variable_type(module, data, variable, &mut storable));
-                    self.note(Rule::Global, check_variable(module, global, variable));
+                    self.note(Rule::Global, check_variable(module, &self.memos, global, variable));
                     self.variable_debug_info(data.attachments);
                     let attached = module.attachments(data.attachments).iter();
                     self.found.unverified.extend(attached.map(|attachment| (global, None, attachment.node)));
                 }
                 GlobalKind::Alias(aliasee) => {
-                    self.note(Rule::Global, check_alias(module, global, aliasee));
+                    let outcome = check_alias(module, &self.memos, &mut self.constants, global, aliasee);
+                    self.note(Rule::Global, outcome);
                     aliases.push(global);
                 }
                 GlobalKind::IFunc(resolver) => {
-                    self.note(Rule::Global, check_ifunc(module, global, resolver));
+                    self.note(Rule::Global, check_ifunc(module, &self.memos, global, resolver));
                     for attachment in module.attachments(data.attachments) {
                         self.walk(attachment.node, Locations::Forbidden);
                     }
@@ -149,11 +152,17 @@ fn check_linkage(tables: &Tables, global: Global, data: &GlobalData) -> Checked 
     Ok(())
 }
 
-fn check_attachment(tables: &Tables, global: Global, Attachment { kind, node }: Attachment) -> Checked {
+fn check_attachment(
+    tables: &Tables,
+    memos: &Memos,
+    nodes: &mut Marks,
+    global: Global,
+    Attachment { kind, node }: Attachment,
+) -> Checked {
     let node = tables.node(node);
     if kind == AttachmentKind::ABSOLUTE_SYMBOL {
         let ty = tables.pointer_int_type(tables.global(global).address_space);
-        return metadata::check_absolute_symbol(tables, node, ty);
+        return metadata::check_absolute_symbol(tables, nodes, node, ty);
     }
     if kind != AttachmentKind::ASSOCIATED && kind != AttachmentKind::IMPLICIT_REF {
         return Ok(());
@@ -163,7 +172,8 @@ fn check_attachment(tables: &Tables, global: Global, Attachment { kind, node }: 
     let is_pointer = |&value: &Value| value.as_global().is_some() || tables.type_of(value).is_pointer();
     let target = node.field(0).as_value().filter(|_| node.len() == 1).filter(is_pointer);
     let target = target.ok_or_else(|| invalid!("!{name} must hold exactly one pointer"))?;
-    ensure!(Through::CastsAndAliases.constant(tables, target) != global.into(), "!{name} cannot name its own global");
+    let base = Through::CastsAndAliases.constant(tables, memos, target);
+    ensure!(base != global.into(), "!{name} cannot name its own global");
     Ok(())
 }
 
@@ -189,7 +199,7 @@ fn check_variable_type(
     Ok(())
 }
 
-fn check_variable(tables: &Tables, global: Global, variable: VariableData) -> Checked {
+fn check_variable(tables: &Tables, memos: &Memos, global: Global, variable: VariableData) -> Checked {
     let data = tables.global(global);
     if let (Linkage::Common, Some(initializer)) = (data.linkage, variable.initializer) {
         ensure!(tables.is_zero(initializer), "a common variable must start as zero");
@@ -212,7 +222,7 @@ fn check_variable(tables: &Tables, global: Global, variable: VariableData) -> Ch
         return Err(invalid!("its initialiser must list globals"));
     };
     for (index, &member) in members.iter().enumerate() {
-        let member = lookup::global(tables, Through::Casts.constant(tables, member));
+        let member = lookup::global(tables, Through::Casts.constant(tables, memos, member));
         let member = member.filter(|(_, data)| !matches!(data.kind, GlobalKind::IFunc(_)));
         let (member, _) = member.ok_or_else(|| invalid!("element {index} is not a variable, function or alias"))?;
         ensure!(!tables.global_name(member).is_empty(), "element {index} has no name");
@@ -224,13 +234,7 @@ fn can_name_a_definition(linkage: Linkage) -> bool {
     !matches!(linkage, Linkage::Appending | Linkage::ExternWeak | Linkage::Common | Linkage::AvailableExternally)
 }
 
-/// Whether another definition may take the global's place when the program is linked or loaded.
-pub(super) fn is_interposable(module: &Module, data: &GlobalData) -> bool {
-    data.linkage.is_interposable()
-        || (!data.is_dso_local() && module.int_flag("SemanticInterposition").is_some_and(|on| on != 0))
-}
-
-fn check_alias(module: &Module, alias: Global, aliasee: Value) -> Checked {
+fn check_alias(module: &Module, memos: &Memos, constants: &mut Marks, alias: Global, aliasee: Value) -> Checked {
     let linkage = module.global(alias).linkage;
     let borrowed = linkage == Linkage::AvailableExternally;
     ensure!(borrowed || can_name_a_definition(linkage), "an alias cannot have {linkage} linkage");
@@ -245,30 +249,36 @@ fn check_alias(module: &Module, alias: Global, aliasee: Value) -> Checked {
     ensure!(is_address, "the aliasee must be a global or a constant expression");
     let target = lookup::global(module, aliasee).map(|(_, data)| data);
     if let Some(data @ GlobalData { kind: GlobalKind::Alias(_), .. }) = target {
-        ensure!(!is_interposable(module, data), "the aliasee is an alias that the linker may replace");
+        ensure!(!memos.is_interposable(module, data), "the aliasee is an alias that the linker may replace");
     }
     if borrowed {
         let alike = target.is_some_and(|data| data.linkage == linkage);
         ensure!(alike, "an available_externally alias must name an available_externally global");
         return Ok(());
     }
-    let (mut pending, mut seen) = (vec![aliasee], HashSet::default());
-    while let Some(value) = pending.pop() {
-        if let Some(global) = value.as_global() {
-            let name = module.global_name(global).escape_ascii();
-            ensure!(!lookup::is_declaration_for_linker(module, global), "the aliasee @{name} is not defined here");
-        }
-        pending.extend(module.constant_operands(value).iter().filter(|&&operand| seen.insert(operand)));
-    }
-    Ok(())
+    check_defined(module, constants, aliasee)
 }
 
-fn check_ifunc(tables: &Tables, ifunc: Global, resolver: Value) -> Checked {
+/// For an aliasee or a part of one. Constants nest no deeper than `limits::NESTING`.
+fn check_defined(tables: &Tables, constants: &mut Marks, value: Value) -> Checked {
+    if let Some(global) = value.as_global() {
+        let name = tables.global_name(global).escape_ascii();
+        ensure!(!lookup::is_declaration_for_linker(tables, global), "the aliasee @{name} is not defined here");
+    }
+    match tables.constant_operands(value) {
+        [] => Ok(()),
+        parts => constants.once(value.raw.index(), Mark::DEFINED, |constants| {
+            parts.iter().try_for_each(|&part| check_defined(tables, constants, part))
+        }),
+    }
+}
+
+fn check_ifunc(tables: &Tables, memos: &Memos, ifunc: Global, resolver: Value) -> Checked {
     let data = tables.global(ifunc);
     ensure!(can_name_a_definition(data.linkage), "an ifunc cannot have {} linkage", data.linkage);
     let has = |kind| tables.find_attachment(data.attachments, kind).is_some();
     ensure!(!has(AttachmentKind::DBG) && !has(AttachmentKind::PROF), "an ifunc cannot have !dbg or !prof");
-    let function = lookup::function(tables, Through::CastsAndAliases.constant(tables, resolver));
+    let function = lookup::function(tables, Through::CastsAndAliases.constant(tables, memos, resolver));
     let function = function.ok_or_else(|| invalid!("the resolver must be a function"))?;
     ensure!(!lookup::is_declaration_for_linker(tables, function.into()), "the resolver is not defined here");
     ensure!(

@@ -38,7 +38,7 @@ impl<'m> Checker<'m> {
 
     fn check_alloca(&mut self, inst: InstRef<'_>, alloca: Alloca) -> Checked {
         let tables: &Tables = self.module;
-        let is_local = self.scratch.stack_types.all(tables, alloca.ty, |ty| lookup::is_storable_locally(tables, ty));
+        let is_local = lookup::is_storable_locally(tables, alloca.ty, &mut self.scratch.stack_types);
         ensure!(is_local, "{} cannot be put on the stack", tables.show_type(alloca.ty));
         if let Some(space) = self.stack_space {
             ensure!(alloca.address_space == space, "on this target, an alloca must be in address space {space}");

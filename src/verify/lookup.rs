@@ -4,6 +4,7 @@ use num_bigint::BigInt;
 use smallvec::SmallVec;
 
 use super::checker::Checked;
+use super::memo::Memos;
 use crate::ir::storage::{Column, Tag};
 use crate::ir::{
     AttrKind, AttrPlace, CastOp, Constant, Flags, Function, FunctionRef, Global, GlobalData, GlobalKind, InstRef,
@@ -61,7 +62,7 @@ pub(super) fn param_has(body: FunctionRef<'_>, index: usize, kind: AttrKind) -> 
 }
 
 /// What to see through on the way to the base of a pointer.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Through {
     /// Casts and offsets of zero.
     Casts,
@@ -93,13 +94,16 @@ impl Through {
     }
 
     /// The base of a constant.
-    pub fn constant(self, tables: &Tables, value: Value) -> Value {
-        follow(value, |value| self.constant_step(tables, value))
+    pub fn constant(self, tables: &Tables, memos: &Memos, value: Value) -> Value {
+        if self != Self::CastsAndAliases && value.as_global().is_some() {
+            return value;
+        }
+        memos.base(self, value, |value| self.constant_step(tables, value))
     }
 
     /// The base of any value. A call that returns one of its arguments counts as a cast.
-    pub fn value(self, body: FunctionRef<'_>, value: Value) -> Value {
-        follow(value, |value| {
+    pub fn value(self, body: FunctionRef<'_>, memos: &Memos, value: Value) -> Value {
+        memos.base(self, value, |value| {
             let Some(inst) = definition(body, value) else { return self.constant_step(&body, value) };
             if inst.op().call_site().is_none() {
                 return self.step(&body, inst.op(), inst.flags(), inst.operands());
@@ -168,36 +172,43 @@ fn has_property(tables: &Tables, ty: Type, property: TargetProperties) -> Option
     Some(target.properties().contains(property))
 }
 
-/// The types that have passed a test, for themselves and for all that they hold by value.
+/// Which types pass a test, for themselves and for all that they hold by value.
 #[derive(Default)]
-pub(super) struct PassedTypes(Column<bool>);
+pub(super) struct PassedTypes(Column<Option<bool>>);
 
 impl PassedTypes {
     /// Whether the type has passed before, or is a scalar, which no test refuses.
     #[inline]
     pub fn knows(&self, ty: Type) -> bool {
-        ty.index().is_none_or(|index| self.0.get(index))
+        ty.index().is_none_or(|index| self.0.get(index) == Some(true))
     }
 
     /// Whether `test` holds for the type and all its members. It must be the same test every time.
     pub fn all(&mut self, tables: &Tables, root: Type, test: impl Fn(Type) -> bool) -> bool {
-        let mut pending = SmallVec::<[Type; 16]>::from_slice(&[root]);
-        while let Some(ty) = pending.pop() {
-            let Some(index) = ty.index().filter(|_| !self.knows(ty)) else { continue };
-            if !test(ty) {
-                *self = Self::default();
-                return false;
+        // The types around the one at hand, each with the members that are still to come.
+        let mut path = SmallVec::<[(usize, &[Type]); 8]>::new();
+        let mut ty = root;
+        loop {
+            if let Some(index) = ty.index().filter(|_| !self.knows(ty)) {
+                path.push((index, if ty.is_aggregate() { tables.member_types(ty) } else { &[] }));
+                if self.0.get(index) == Some(false) || !test(ty) {
+                    path.iter().for_each(|&(index, _)| self.0.set(index, Some(false)));
+                    return false;
+                }
             }
-            self.0.set(index, true);
-            if ty.is_aggregate() {
-                pending.extend_from_slice(tables.member_types(ty));
-            }
+            ty = loop {
+                let Some((index, members)) = path.last_mut() else { return true };
+                if let Some(&member) = members.split_off_first() {
+                    break member;
+                }
+                self.0.set(*index, Some(true));
+                path.pop();
+            };
         }
-        true
     }
 }
 
-/// Whether the stack can hold a type, whatever its members are.
-pub(super) fn is_storable_locally(tables: &Tables, ty: Type) -> bool {
-    has_property(tables, ty, TargetProperties::LOCAL) != Some(false)
+/// Whether the stack can hold a type. `passed` is for this question alone.
+pub(super) fn is_storable_locally(tables: &Tables, ty: Type, passed: &mut PassedTypes) -> bool {
+    passed.all(tables, ty, |part| has_property(tables, part, TargetProperties::LOCAL) != Some(false))
 }

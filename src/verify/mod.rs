@@ -27,7 +27,9 @@ mod globals;
 mod instructions;
 mod intrinsics;
 mod lookup;
+mod memo;
 mod metadata;
+mod nesting;
 mod report;
 mod verdict;
 

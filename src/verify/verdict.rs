@@ -4,12 +4,17 @@
 //! and verifies it again. A module of any other version is stripped first. We keep the debug information, so where
 //! there is a doubt we ask a stripped copy.
 
+use std::hash::Hash;
+
 use super::{Fault, Report, Rule, Severity, check, lookup};
-use crate::ir::storage::HashSet;
+use crate::ir::storage::{HashMap, HashSet};
 use crate::ir::{Function, Global, Inst, Module, Node};
 use crate::text::Printer;
 
 const DEBUG_INFO_VERSION: u64 = 3;
+
+/// How much a fault shows of a name, an instruction or a node. A large one can have a fault for each of its parts.
+const EXCERPT_BYTES: usize = 1000;
 
 pub(super) fn is_unreadable(fault: &Fault) -> bool {
     // Of a constant that stripping removes, the only thing asked is that it can be read back.
@@ -70,15 +75,28 @@ pub(super) fn described(module: &Module, mut faults: Vec<Fault>, only: Option<Fu
         Some(function) => module.body(function).map(Printer::for_function),
         None => Some(Printer::new(module)),
     };
+    let (mut owners, mut insts, mut nodes) = (HashMap::default(), HashMap::default(), HashMap::default());
     for fault in &mut faults {
-        let Some(printer) = &mut printer else {
-            fault.owner.extend(fault.global.map(|global| format!("@{}", module.global_name(global).escape_ascii())));
-            continue;
-        };
-        fault.owner.extend(fault.global.map(|global| printer.value(None, global)));
+        fault.owner.extend(fault.global.map(|global| {
+            excerpt(&mut owners, global, || match &mut printer {
+                Some(printer) => printer.value(None, global),
+                None => format!("@{}", module.global_name(global).escape_ascii()),
+            })
+        }));
+        let Some(printer) = &mut printer else { continue };
         let body = fault.inst.and(fault.function).and_then(|function| module.body(function));
-        fault.excerpt.extend(body.zip(fault.inst).map(|(body, inst)| printer.inst(body.inst(inst))));
-        fault.excerpt.extend(fault.node.map(|node| printer.node(node)));
+        let inst = body.zip(fault.inst).map(|(body, inst)| body.inst(inst));
+        fault.excerpt.extend(inst.map(|inst| excerpt(&mut insts, inst.id(), || printer.inst(inst))));
+        fault.excerpt.extend(fault.node.map(|node| excerpt(&mut nodes, node, || printer.node(node))));
     }
     Report { faults }
+}
+
+/// The start of the text that `print` gives. It is called once for each key.
+fn excerpt<K: Hash + Eq>(known: &mut HashMap<K, String>, key: K, print: impl FnOnce() -> String) -> String {
+    let abridged = || match print() {
+        text if text.len() <= EXCERPT_BYTES => text,
+        text => format!("{} ...", &text[..text.floor_char_boundary(EXCERPT_BYTES)]),
+    };
+    known.entry(key).or_insert_with(abridged).clone()
 }

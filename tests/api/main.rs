@@ -11,6 +11,8 @@ mod build;
 mod command;
 mod edit;
 mod global_init;
+#[cfg(target_os = "linux")]
+mod growth;
 mod ir;
 #[cfg(feature = "jit")]
 mod jit;

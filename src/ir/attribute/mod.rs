@@ -265,7 +265,8 @@ impl Tables {
     pub fn find_attr(&self, set: AttrSet, kind: AttrKind) -> Option<Attribute> {
         let (kinds, carrying) = self.set_entry(set);
         let found = || carrying.iter().copied().find(|attribute| attribute.kind() == Some(kind));
-        (kinds >> kind as u32 & 1 != 0).then(|| found().unwrap_or(Attribute::Flag(kind)))
+        let carries = FLAG_KINDS >> kind as u32 & 1 == 0;
+        (kinds >> kind as u32 & 1 != 0).then(|| carries.then(found).flatten().unwrap_or(Attribute::Flag(kind)))
     }
 
     /// The number that the set's attribute of this kind carries.
@@ -285,8 +286,15 @@ impl Tables {
     /// The value of the set's string attribute with this key.
     #[track_caller]
     pub fn string_attr(&self, set: AttrSet, key: impl AsRef<[u8]>) -> Option<&[u8]> {
-        self.set_entry(set).1.iter().find_map(|attribute| match *attribute {
-            Attribute::String(found, value) if self.bytes(found) == key.as_ref() => Some(self.bytes(value)),
+        let (mut candidates, key) = (self.set_entry(set).1, key.as_ref());
+        // Strings come last, in order of their keys. Among a few, comparing for equality is quicker.
+        while candidates.len() > 16 {
+            let (before, after) = candidates.split_at(candidates.len() / 2);
+            let is_beyond = matches!(after[0], Attribute::String(found, _) if self.bytes(found) > key);
+            candidates = if is_beyond { before } else { after };
+        }
+        candidates.iter().find_map(|attribute| match *attribute {
+            Attribute::String(found, value) if self.bytes(found) == key => Some(self.bytes(value)),
             _ => None,
         })
     }

@@ -162,7 +162,8 @@ impl Tables {
     #[inline]
     #[track_caller]
     pub fn find_attachment(&self, list: Attachments, kind: AttachmentKind) -> Option<Node> {
-        self.attachments(list).iter().find(|attachment| attachment.kind == kind).map(|attachment| attachment.node)
+        let first = self.attachments(list).iter().find(|attachment| attachment.kind.id >= kind.id);
+        first.filter(|attachment| attachment.kind == kind).map(|attachment| attachment.node)
     }
 
     /// The list with all of one kind replaced by `node`, or removed.

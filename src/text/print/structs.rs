@@ -172,7 +172,9 @@ impl<'m> StructFinder<'m> {
     }
 
     fn add_attribute_set(&mut self, set: AttrSet) {
-        for attribute in self.tables.attributes(set) {
+        // Those with a keyword come first. Many lists can share a set that has any number of others.
+        for &attribute in self.tables.attribute_payloads(set).iter().take_while(|attribute| attribute.kind().is_some())
+        {
             if let Attribute::Type(_, ty) = attribute {
                 self.add_type(ty);
             }

@@ -59,15 +59,11 @@ pub(super) fn check_against_signature(tables: &Tables, set: AttrSet, signature: 
             ensure!(is_integer, "allocsize names parameter {index}, which is missing or not an integer");
         }
     }
-    for attribute in tables.attribute_payloads(set) {
-        let &Attribute::String(key, value) = attribute else { continue };
-        match tables.bytes(key) {
-            b"vector-function-abi-variant" => vector_abi::check(tables, tables.bytes(value), signature)?,
-            b"modular-format" => strings::check_modular_format(tables.bytes(value), signature)?,
-            _ => {}
-        }
+    if let Some(format) = tables.string_attr(set, "modular-format") {
+        strings::check_modular_format(format, signature)?;
     }
-    Ok(())
+    let variant = tables.string_attr(set, "vector-function-abi-variant");
+    variant.map_or(Ok(()), |variant| vector_abi::check(tables, variant, signature))
 }
 
 /// `jumptable` is only for a function whose address does not matter.

@@ -8,7 +8,7 @@ pub(super) use function::{check_declared, check_jump_table};
 pub(super) use strings::is_known_string;
 
 use super::checker::{Checked, Checker, Mark};
-use super::lookup;
+use super::lookup::{self, PassedTypes};
 use crate::ir::{
     AttrKind, AttrKind::*, AttrList, AttrPlace, AttrPlaces, AttrSet, Attribute, CastOp, FloatClass, FunctionType,
     MemoryEffects, MemoryLocation, ModRef, Tables, Type, ensure, invalid,
@@ -127,6 +127,7 @@ impl Checker<'_> {
                     .map_err(|cause| invalid!("the result: {cause}"))?,
                 AttrPlace::Param(index) if index < signature.params.len() => {
                     check_parameter(tables, set, signature, index, bearer, earlier)
+                        .and_then(|()| check_by_value(tables, set, &mut self.scratch.stack_types))
                         .map_err(|cause| invalid!("parameter {index}: {cause}"))?;
                     earlier = earlier.or(Kinds::of(tables, set));
                 }
@@ -184,6 +185,16 @@ pub(super) fn check_argument(tables: &Tables, set: AttrSet, ty: Type, result: Ty
     Ok(())
 }
 
+/// `byval` copies its argument to the stack.
+#[inline]
+pub(super) fn check_by_value(tables: &Tables, set: AttrSet, stack_types: &mut PassedTypes) -> Checked {
+    if let Some(ty) = tables.type_attr(set, ByVal) {
+        let fits = lookup::is_storable_locally(tables, ty, stack_types);
+        ensure!(fits, "byval cannot put {} on the stack", tables.show_type(ty));
+    }
+    Ok(())
+}
+
 fn check_value(tables: &Tables, set: AttrSet, ty: Type, place: AttrPlaces) -> Checked {
     let kinds = Kinds::of(tables, set);
     kinds.check_exclusive(EXCLUSIVE_ON_VALUES)?;
@@ -206,9 +217,6 @@ fn check_content(tables: &Tables, attribute: Attribute) -> Checked {
         Attribute::Type(kind, ty) if PASSED_IN_MEMORY.has(kind) => {
             ensure!(tables.is_sized(ty), "{kind} needs a sized type, not {}", tables.show_type(ty));
             ensure!(tables.alloc_size(ty).min < 1 << 32, "{kind} needs a type of less than 4 GiB");
-            let is_local =
-                kind != ByVal || !tables.any_type_within(&[ty], |part| !lookup::is_storable_locally(tables, part));
-            ensure!(is_local, "byval cannot put {} on the stack", tables.show_type(ty));
         }
         Attribute::Int(NoFpClass, mask) => {
             ensure!(mask != 0 && mask <= FloatClass::ALL.bits().into(), "{mask} is not a mask for nofpclass");

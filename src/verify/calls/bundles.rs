@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::Call;
-use crate::ir::{AttrKind, InstRef, Intrinsic, Op, Type, Value, ensure};
+use crate::ir::{AttrKind, InstRef, Intrinsic, Op, Type, Value};
 use crate::verify::body::Traits;
-use crate::verify::checker::{Checked, Checker};
+use crate::verify::checker::Checker;
 use crate::verify::{Rule, lookup};
 
 const ATTACHED_CALL: &str = "clang.arc.attachedcall";
@@ -30,16 +30,17 @@ impl Checker<'_> {
             let tag = call.body.bytes(bundle.tag);
             let operands: SmallVec<[Value; 4]> = bundle.operands.collect();
             let Some((fits, expected)) = shape(call, tag, &operands) else { continue };
-            self.note(Rule::Call, check(tag, seen.contains(&tag), fits, expected));
+            let shown = tag.escape_ascii();
+            if seen.contains(&tag) {
+                self.fault(Rule::Call, None, format_args!("a call can have only one \"{shown}\" bundle"));
+                continue;
+            }
             seen.push(tag);
+            if !fits {
+                self.fault(Rule::Call, None, format_args!("a \"{shown}\" bundle needs {expected}"));
+            }
         }
     }
-}
-
-fn check(tag: &[u8], is_repeated: bool, fits: bool, expected: &str) -> Checked {
-    ensure!(!is_repeated, "a call can have only one \"{}\" bundle", tag.escape_ascii());
-    ensure!(fits, "a \"{}\" bundle needs {expected}", tag.escape_ascii());
-    Ok(())
 }
 
 /// For a tag that LLVM knows: whether the bundle is as it should be, and how that is.

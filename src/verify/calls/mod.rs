@@ -9,11 +9,12 @@ pub(super) use bundles::is_attached_call;
 use super::attributes::{self, Bearer, Kinds};
 use super::checker::{Checked, Checker, Mark};
 use super::lookup::{self, PassedTypes, Through};
-use super::{Rule, globals, instructions};
+use super::memo::Memos;
+use super::{Rule, instructions};
 use crate::ir::{
     Align, AttachmentKind, AttrKind, AttrKind::*, AttrList, AttrPlace, Attribute, Bundle, CallInfo, CallSite,
-    CallingConvention, Constant, Function, FunctionRef, FunctionType, Global, InstRef, Intrinsic, Module, Op, Operands,
-    Tables, TailCall, Type, Value, ensure, invalid,
+    CallingConvention, Constant, Function, FunctionRef, FunctionType, Global, InstRef, Intrinsic, Op, Operands, Tables,
+    TailCall, Type, Value, ensure, invalid,
 };
 
 /// On a call or its callee, these ask something of an argument.
@@ -147,17 +148,29 @@ impl<'m> Checker<'m> {
     /// Says whether the arguments are as the attributes demand.
     fn ordinary_call(&mut self, call: &Call<'m>, site: CallSite, bearer: Bearer) -> bool {
         self.call_site(call, site, bearer);
-        self.note(Rule::Attribute, check_against_callee(call).and_then(|()| check_variadic_attributes(call)));
+        let outcome = check_against_callee(call, &self.memos)
+            .and_then(|()| check_variadic_attributes(call, &mut self.scratch.stack_types));
+        self.note(Rule::Attribute, outcome);
         if !call.info.bundles.is_empty() {
             self.bundles(call);
         }
         if call.is_musttail() {
             self.note(Rule::Call, musttail::check(call, bearer));
         }
-        if self.scratch.debug.subprogram.is_some() && call.inst.location().is_none() && can_inline(self.module, call) {
+        if self.scratch.debug.subprogram.is_some() && call.inst.location().is_none() && self.can_inline(call) {
             self.fault(Rule::DebugInfo, None, "a call that can be inlined needs a location, as its function has one");
         }
-        self.note(Rule::Call, check_arguments(call))
+        self.note(Rule::Call, check_arguments(call, &self.memos))
+    }
+
+    fn can_inline(&self, call: &Call<'_>) -> bool {
+        let module = self.module;
+        call.function().is_some_and(|callee| {
+            let data = module.global(callee);
+            !module.is_declaration(callee)
+                && module.find_attachment(data.attachments, AttachmentKind::DBG).is_some()
+                && !self.memos.is_interposable(module, data)
+        })
     }
 
     /// The rules that give the same answer for every call of one site.
@@ -212,7 +225,7 @@ fn needs_direct_callee(tables: &Tables, result: Type) -> bool {
     result == Type::X86_AMX || lookup::is_token_like(tables, result)
 }
 
-fn check_against_callee(call: &Call<'_>) -> Checked {
+fn check_against_callee(call: &Call<'_>, memos: &Memos) -> Checked {
     let tables = call.body.tables();
     attributes::check_count(tables, call.info.attributes, call.args.len())?;
     let kinds = Kinds::at(tables, call.info.attributes, AttrPlace::Function);
@@ -220,7 +233,7 @@ fn check_against_callee(call: &Call<'_>) -> Checked {
         return Ok(());
     }
     attributes::check_jump_table(kinds, None)?;
-    let callee = lookup::function(tables, Through::Casts.value(call.body, call.inst.operand(0)));
+    let callee = lookup::function(tables, Through::Casts.value(call.body, memos, call.inst.operand(0)));
     let promises =
         |callee| Kinds::at(tables, tables.function(callee).attributes, AttrPlace::Function).has(Speculatable);
     ensure!(!kinds.has(Speculatable) || callee.is_some_and(promises), "a call is speculatable only if its callee is");
@@ -229,7 +242,7 @@ fn check_against_callee(call: &Call<'_>) -> Checked {
     Ok(())
 }
 
-fn check_variadic_attributes(call: &Call<'_>) -> Checked {
+fn check_variadic_attributes(call: &Call<'_>, stack_types: &mut PassedTypes) -> Checked {
     let (tables, fixed) = (call.body.tables(), call.signature.params.len());
     if !call.signature.variadic {
         return Ok(());
@@ -241,6 +254,7 @@ fn check_variadic_attributes(call: &Call<'_>) -> Checked {
         if index >= fixed {
             let taken = earlier.and(Kinds::new(&[Nest, Returned]));
             attributes::check_argument(tables, set, call.body.type_of(arg), call.signature.result, taken)
+                .and_then(|()| attributes::check_by_value(tables, set, stack_types))
                 .map_err(|cause| invalid!("argument {index}: {cause}"))?;
             let forwards = || call.intrinsic() == Some(Intrinsic::EXPERIMENTAL_GC_STATEPOINT);
             ensure!(!kinds.has(StructRet) || forwards(), "a variadic argument cannot be sret");
@@ -251,16 +265,16 @@ fn check_variadic_attributes(call: &Call<'_>) -> Checked {
     Ok(())
 }
 
-fn check_arguments(call: &Call<'_>) -> Checked {
+fn check_arguments(call: &Call<'_>, memos: &Memos) -> Checked {
     let (body, result) = (call.body, call.signature.result);
     let is_direct = !needs_direct_callee(&body, result) || call.function().is_some();
     ensure!(is_direct, "an indirect call cannot return {}", body.show_type(result));
     for list in [call.info.attributes, call.callee_attributes()] {
-        for (index, &set) in body.param_attr_sets(list).iter().enumerate() {
+        for (index, &set) in body.param_attr_sets(list).iter().take(call.args.len()).enumerate() {
             for kind in Kinds::of(&body, set).and(ABOUT_ARGUMENTS).iter() {
                 let count = if kind == InAlloca { call.args.len() } else { call.signature.params.len() };
                 if index < count {
-                    check_argument(call, index, kind)
+                    check_argument(call, memos, index, kind)
                         .map_err(|cause| invalid!("argument {index} is {kind}, so {cause}"))?;
                 }
             }
@@ -269,9 +283,9 @@ fn check_arguments(call: &Call<'_>) -> Checked {
     Ok(())
 }
 
-fn check_argument(call: &Call<'_>, index: usize, kind: AttrKind) -> Checked {
+fn check_argument(call: &Call<'_>, memos: &Memos, index: usize, kind: AttrKind) -> Checked {
     let (body, arg) = (call.body, call.arg(index));
-    let base = || Through::CastsAndInBoundsOffsets.value(body, arg);
+    let base = || Through::CastsAndInBoundsOffsets.value(body, memos, arg);
     let alloca =
         || body.definition(base()).and_then(|base| if let Op::Alloca(it) = base.op() { Some(it) } else { None });
     match kind {
@@ -304,13 +318,4 @@ fn check_immediate(call: &Call<'_>, index: usize) -> Checked {
         ensure!(inside, "it must be in the range [{start}, {end}), which {number} is not");
     }
     Ok(())
-}
-
-fn can_inline(module: &Module, call: &Call<'_>) -> bool {
-    call.function().is_some_and(|callee| {
-        let data = module.global(callee);
-        !module.is_declaration(callee)
-            && module.find_attachment(data.attachments, AttachmentKind::DBG).is_some()
-            && !globals::is_interposable(module, data)
-    })
 }

@@ -5,17 +5,23 @@
 use crate::ir::dwarf::*;
 use crate::ir::{DebugFlags, Field, NodeKind, NodeRef, Tables, ensure, limits};
 use crate::verify::checker::Checked;
+use crate::verify::memo::Memos;
 
 /// What the user of a valid expression has to check.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Summary {
+pub(in crate::verify) struct Summary {
     pub is_entry_value: bool,
     /// The offset and the size in bits.
     fragment: Option<(u64, u64)>,
 }
 
 /// `None` if the expression is not valid.
-pub(super) fn summary(expression: NodeRef<'_>) -> Option<Summary> {
+#[inline]
+pub(super) fn summary(memos: &Memos, expression: NodeRef<'_>) -> Option<Summary> {
+    memos.expressions.answer(expression.id(), expression.len(), || summarise(expression))
+}
+
+fn summarise(expression: NodeRef<'_>) -> Option<Summary> {
     let elements: smallvec::SmallVec<[u64; 16]> = expression.elements().collect();
     let body = elements.strip_prefix(&[DW_OP_LLVM_arg, 0]).unwrap_or(&elements);
     let (mut rest, mut summary) = (body, Summary::default());

@@ -5,34 +5,37 @@ mod fields;
 mod nodes;
 mod owners;
 
+pub(super) use expression::Summary as ExpressionSummary;
 pub(super) use fields::Sorts;
 pub(super) use owners::Owners;
 
 use super::checker::{Checked, Checker};
+use super::memo::Memo;
 use super::metadata::Locations;
 use super::{Rule, lookup};
-use crate::ir::storage::{HashMap, HashSet};
+use crate::ir::storage::{Column, HashMap, HashSet};
 use crate::ir::{
     Assignment, AttachmentKind, Attachments, AttrKind, DebugRecord, Field, Function, FunctionRef, Inst, InstRef,
     Intrinsic, Metadata, MetadataKind, Node, NodeKind, NodeRef, Op, RecordKind, Tables, Value, ValueKind, ensure,
     invalid,
 };
 
-/// What is known of the current function.
+/// What is known of the current function's debug information.
 #[derive(Default)]
 pub(super) struct FunctionDebugInfo {
     pub subprogram: Option<Node>,
     /// The last location that was checked. Neighbours often share one.
     location: Option<Node>,
-    /// The variable that describes each parameter, by its number.
-    parameters: Vec<Option<Node>>,
+    /// By a parameter's number: the variable that last described one, in this function or an earlier one.
+    parameters: Column<Option<(Function, Node)>>,
+    /// For the properties of a loop: its first location, and the first that is in another subprogram than that.
+    loops: Memo<Node, [Option<Node>; 2]>,
 }
 
 impl FunctionDebugInfo {
     pub fn begin(&mut self, body: FunctionRef<'_>) {
         self.subprogram = body.subprogram();
         self.location = None;
-        self.parameters.clear();
     }
 }
 
@@ -105,11 +108,18 @@ impl<'m> Checker<'m> {
     }
 
     pub(super) fn loop_locations(&mut self, properties: NodeRef<'m>) {
-        let module = self.module;
-        for location in properties.fields().filter_map(|field| node_of_kind(module, field, NodeKind::Location)) {
-            self.found.has_debug_info = true;
-            self.location_belongs_here(location);
-        }
+        let (module, loops) = (self.module, std::mem::take(&mut self.scratch.debug.loops));
+        let telling = loops.answer(properties.id(), properties.len(), || {
+            let locations = properties.fields().filter_map(|field| node_of_kind(module, field, NodeKind::Location));
+            let mut owned = locations.filter_map(|location| {
+                self.found.has_debug_info = true;
+                Some((location.id(), self.owner(owners::outwards(location))?))
+            });
+            let Some((first, owner)) = owned.next() else { return [None; 2] };
+            [Some(first), owned.find(|&(_, other)| other != owner).map(|(location, _)| location)]
+        });
+        self.scratch.debug.loops = loops;
+        telling.into_iter().flatten().for_each(|location| self.location_belongs_here(module.node(location)));
     }
 
     pub(super) fn assignment_attachment(&mut self, inst: InstRef<'m>, id: Node) {
@@ -175,17 +185,17 @@ impl<'m> Checker<'m> {
             && debug.subprogram.is_some()
             && location.get(Field::InlinedAt).is_null()
         {
-            debug.parameters.resize(debug.parameters.len().max(number), None);
-            let earlier = debug.parameters[number - 1].replace(variable.id());
+            let earlier = debug.parameters.get(number).filter(|&(function, _)| function == body.id());
+            debug.parameters.set(number, Some((body.id(), variable.id())));
             ensure!(
-                earlier.is_none_or(|earlier| earlier == variable.id()),
+                earlier.is_none_or(|(_, earlier)| earlier == variable.id()),
                 "another variable is also argument {number}"
             );
         }
         if expression.is_empty() {
             return Ok(());
         }
-        let Some(summary) = expression::summary(expression) else { return Ok(()) };
+        let Some(summary) = expression::summary(&self.memos, expression) else { return Ok(()) };
         let may_be_entry_value = |value: Value| match value.kind() {
             ValueKind::Arg(index) => lookup::param_has(body, index, AttrKind::SwiftAsync),
             _ => lookup::is_undefined(&body, value),

@@ -7,6 +7,7 @@ use super::fields::Sorts;
 use crate::ir::dwarf::*;
 use crate::ir::{DebugFlags, Field, Metadata, NodeKind, NodeKind::*, NodeRef, SubprogramFlags, Tables, ensure};
 use crate::verify::checker::{Checked, Checker};
+use crate::verify::memo::{Items, Memos};
 use crate::verify::metadata::Locations;
 use crate::verify::{Rule, lookup};
 
@@ -16,38 +17,40 @@ impl<'m> Checker<'m> {
     /// One step of the walk.
     #[inline]
     pub(in crate::verify) fn specialised_node(&mut self, node: NodeRef<'m>, locations: Locations) {
-        let (tables, kind): (&Tables, _) = (self.module, node.kind());
+        let kind = node.kind();
         if kind == Expression {
-            if !node.is_empty() && expression::summary(node).is_none() {
+            if !node.is_empty() && expression::summary(&self.memos, node).is_none() {
                 self.fault(Rule::DebugInfo, Some(node.id()), "the expression is not valid");
             }
         } else if self.fields(node, locations) {
-            let described = Described { tables, node };
             match kind {
                 Location | LexicalBlockFile | LocalVariable | Namespace | TemplateTypeParameter | Enumerator => {}
-                _ => self.rarer_node(described),
+                _ => self.rarer_node(node),
             }
         } else {
-            self.note_node(Rule::DebugForm, node.id(), Described { tables, node }.check_form());
+            self.note_node(Rule::DebugForm, node.id(), self.described(node).check_form());
         }
     }
 
-    fn rarer_node(&mut self, described: Described<'m>) {
-        let node = described.node;
-        self.note_node(Rule::DebugForm, node.id(), described.check_form());
-        let outcome = described.check().and_then(|()| self.check_retained_nodes(described));
+    fn described(&self, node: NodeRef<'m>) -> Described<'_> {
+        Described { tables: self.module, memos: &self.memos, node }
+    }
+
+    fn rarer_node(&mut self, node: NodeRef<'m>) {
+        self.note_node(Rule::DebugForm, node.id(), self.described(node).check_form());
+        let outcome = self.described(node).check().and_then(|()| self.check_retained_nodes(node));
         self.note_node(Rule::DebugInfo, node.id(), outcome);
         if node.kind() == CompileUnit {
             self.found.units.push(node.id());
         }
     }
 
-    fn check_retained_nodes(&mut self, subprogram: Described<'m>) -> Checked {
+    fn check_retained_nodes(&mut self, subprogram: NodeRef<'m>) -> Checked {
         let module = self.module;
-        let Some(locals) = subprogram.node.child(Field::RetainedNodes) else { return Ok(()) };
+        let Some(locals) = subprogram.child(Field::RetainedNodes) else { return Ok(()) };
         for local in locals.fields().filter_map(|local| module.as_node(local)) {
             let scope = local.get(Field::Scope);
-            let is_ours = Sorts::LOCAL_SCOPE.includes(module, scope) && self.owner(scope) == Some(subprogram.node.id());
+            let is_ours = Sorts::LOCAL_SCOPE.includes(module, scope) && self.owner(scope) == Some(subprogram.id());
             ensure!(is_ours, "a retained node is not local to this subprogram");
         }
         Ok(())
@@ -63,6 +66,7 @@ pub(super) fn is_definition(subprogram: NodeRef<'_>) -> bool {
 #[derive(Clone, Copy)]
 struct Described<'m> {
     tables: &'m Tables,
+    memos: &'m Memos,
     node: NodeRef<'m>,
 }
 
@@ -91,10 +95,11 @@ impl<'m> Described<'m> {
         self.check_items(field, |item| allowed.includes(self.tables, item))
     }
 
+    /// Each field has one test, whichever node it is in.
     #[inline(always)]
     fn check_items(self, field: Field, test: impl Fn(Metadata) -> bool) -> Checked {
         ensure!(
-            self.node.child(field).is_none_or(|list| list.fields().all(test)),
+            self.node.child(field).is_none_or(|list| self.memos.all(list, Items::OfField(field), test)),
             "the {field} of this {} has an item that cannot be there",
             self.node.kind()
         );
@@ -162,7 +167,7 @@ impl<'m> Described<'m> {
                 ensure!(self.has(Field::Type) || !self.has(Field::IsDefinition), "a definition needs a type")
             }
             GlobalVariableExpression => {
-                let summary = node.child(Field::Expr).and_then(expression::summary);
+                let summary = node.child(Field::Expr).and_then(|expr| expression::summary(self.memos, expr));
                 if let Some((variable, summary)) = node.child(Field::Var).zip(summary) {
                     expression::check_fragment(self.tables, variable, summary)?;
                 }

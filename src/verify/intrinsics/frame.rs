@@ -8,6 +8,7 @@ use crate::verify::body::Traits;
 use crate::verify::calls::Call;
 use crate::verify::checker::{Checked, Checker};
 use crate::verify::lookup::{self, Through};
+use crate::verify::memo::Memos;
 
 impl Checker<'_> {
     pub(super) fn check_local_escape(&mut self, call: &Call<'_>) -> Checked {
@@ -15,14 +16,15 @@ impl Checker<'_> {
         ensure!(Some(call.inst.block()) == body.entry(), "it must be in the entry block");
         ensure!(!self.scratch.traits.contains(Traits::LOCAL_ESCAPE), "a function can call it only once");
         self.scratch.traits |= Traits::LOCAL_ESCAPE;
-        let fits = |arg| (body.type_of(arg).is_pointer() && body.is_zero(arg)) || is_static_slot(body, arg);
+        let fits =
+            |arg| (body.type_of(arg).is_pointer() && body.is_zero(arg)) || is_static_slot(body, &self.memos, arg);
         ensure!(call.args.clone().all(fits), "each argument must be an alloca of fixed size in the entry block");
         Ok(())
     }
 
     pub(super) fn check_local_recover(&mut self, call: &Call<'_>) -> Checked {
         let module = self.module;
-        let parent = lookup::function(module, Through::Casts.value(call.body, call.arg(0)));
+        let parent = lookup::function(module, Through::Casts.value(call.body, &self.memos, call.arg(0)));
         let parent = parent.filter(|&parent| !module.is_declaration(parent));
         let parent = parent.ok_or_else(|| invalid!("the first argument must be a function that is defined here"))?;
         if module.body_state(parent) == BodyState::Loaded {
@@ -34,8 +36,8 @@ impl Checker<'_> {
     }
 }
 
-fn is_static_slot(body: FunctionRef<'_>, value: Value) -> bool {
-    body.definition(Through::Casts.value(body, value)).is_some_and(|slot| {
+fn is_static_slot(body: FunctionRef<'_>, memos: &Memos, value: Value) -> bool {
+    body.definition(Through::Casts.value(body, memos, value)).is_some_and(|slot| {
         matches!(slot.op(), Op::Alloca(alloca) if !alloca.inalloca)
             && Some(slot.block()) == body.entry()
             && slot.operands().all(|count| lookup::is_integer(&body, count))
@@ -53,11 +55,12 @@ fn escaped_slots(module: &Module, function: Function) -> usize {
     escape.map_or(0, |escape| escape.args().len())
 }
 
-pub(super) fn check(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
+pub(super) fn check(call: &Call<'_>, memos: &Memos, intrinsic: Intrinsic) -> Checked {
     let body = call.body;
     match intrinsic {
         I::STACKPROTECTOR => {
-            ensure!(is_alloca(body, Through::Casts.value(body, call.arg(1))), "the second argument must be an alloca");
+            let slot = Through::Casts.value(body, memos, call.arg(1));
+            ensure!(is_alloca(body, slot), "the second argument must be an alloca");
         }
         I::VA_START => {
             ensure!(body.signature(body.global(body.id()).value_type).variadic, "its caller must be variadic")

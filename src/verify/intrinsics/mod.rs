@@ -14,6 +14,7 @@ use super::body::Traits;
 use super::calls::Call;
 use super::checker::{Checked, Checker, Mark};
 use super::lookup::{self, Through};
+use super::memo::Memos;
 use super::{Rule, constants};
 use crate::ir::{
     AttrKind, AttrPlace, CallingConvention, Constant, Function, FunctionRef, GlobalKind, Intrinsic, Intrinsic as I, Op,
@@ -61,16 +62,30 @@ impl<'m> Checker<'m> {
             I::ASSUME => assume::check(call)?,
             I::LOCALESCAPE => self.check_local_escape(call)?,
             I::LOCALRECOVER => self.check_local_recover(call)?,
+            I::CALLBR_LANDINGPAD => self.check_callbr_landing(call)?,
+            I::EXPERIMENTAL_GC_RELOCATE => self.check_relocation(call)?,
             _ => {
                 check_memory(call, intrinsic)?;
-                check_control(call, intrinsic)?;
-                frame::check(call, intrinsic)?;
+                check_control(call, &self.memos, intrinsic)?;
+                frame::check(call, &self.memos, intrinsic)?;
                 numbers::check(call, intrinsic)?;
-                statepoint::check(call, intrinsic)?;
+                statepoint::check(call, &self.memos, intrinsic)?;
                 target::check(call, intrinsic)?;
                 vectors::check(call, intrinsic)?;
             }
         }
+        Ok(())
+    }
+
+    fn check_callbr_landing(&mut self, call: &Call<'m>) -> Checked {
+        let (body, block) = (call.body, call.inst.block());
+        let source = body.definition(call.arg(0)).filter(|source| matches!(source.op(), Op::CallBr(_)));
+        let source = source.ok_or_else(|| invalid!("the argument must be a callbr"))?.block();
+        ensure!(call.inst.previous().is_none(), "it must be the first instruction of its block");
+        let cfg = self.scratch.flow.graph_of(body);
+        let (edges, falls_here) = (cfg.predecessors(block), cfg.successors(source).first() == Some(&block));
+        let fits = edges.iter().all(|&from| from == source) && edges.len() > usize::from(falls_here);
+        ensure!(fits, "its block must be reached only as an indirect target of that callbr");
         Ok(())
     }
 
@@ -180,7 +195,7 @@ fn check_memory(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
     Ok(())
 }
 
-fn check_control(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
+fn check_control(call: &Call<'_>, memos: &Memos, intrinsic: Intrinsic) -> Checked {
     let (body, result) = (call.body, call.signature.result);
     match intrinsic {
         I::EXPERIMENTAL_GUARD | I::EXPERIMENTAL_DEOPTIMIZE => {
@@ -200,22 +215,12 @@ fn check_control(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
             let is_catch = body.definition(call.arg(0)).is_some_and(|pad| pad.op() == Op::CatchPad);
             ensure!(is_catch, "the argument must be a catchpad");
         }
-        I::CALLBR_LANDINGPAD => {
-            let source = body.definition(call.arg(0)).filter(|source| matches!(source.op(), Op::CallBr(_)));
-            let source = source.ok_or_else(|| invalid!("the argument must be a callbr"))?;
-            let block = call.inst.block();
-            let only_from_it =
-                body.uses(block).all(|edge| edge.user == source.id() || !body.inst(edge.user).op().is_terminator());
-            let is_indirect = body.successors(source.block()).skip(1).any(|target| target == block);
-            ensure!(only_from_it && is_indirect, "its block must be reached only as an indirect target of that callbr");
-            ensure!(call.inst.previous().is_none(), "it must be the first instruction of its block");
-        }
         I::INIT_TRAMPOLINE => {
-            let nested = lookup::function(&body, Through::Casts.value(body, call.arg(1)));
+            let nested = lookup::function(&body, Through::Casts.value(body, memos, call.arg(1)));
             ensure!(nested.is_some(), "the second argument must be a function");
         }
         I::CORO_ID => {
-            let info = Through::Casts.value(body, call.arg(3));
+            let info = Through::Casts.value(body, memos, call.arg(3));
             let table = lookup::global(&body, info).and_then(|(_, data)| match data.kind {
                 GlobalKind::Variable(variable) if variable.constant && !variable.externally_initialized => {
                     variable.initializer.filter(|_| !data.linkage.is_interposable() && data.value_type.is_aggregate())

@@ -6,8 +6,9 @@ use crate::ir::{
 };
 use crate::verify::attributes::memory_effects;
 use crate::verify::calls::Call;
-use crate::verify::checker::Checked;
+use crate::verify::checker::{Checked, Checker};
 use crate::verify::lookup::{self, Through};
+use crate::verify::memo::Memos;
 
 /// A statepoint's arguments are an ID, a patch size, the target, its argument count, flags, then its arguments.
 const TARGET: usize = 2;
@@ -29,12 +30,12 @@ pub(in crate::verify) fn check_pointer_queries(
     Ok(())
 }
 
-pub(super) fn check(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
+pub(super) fn check(call: &Call<'_>, memos: &Memos, intrinsic: Intrinsic) -> Checked {
     let body = call.body;
     match intrinsic {
         I::GCREAD | I::GCWRITE => {}
         I::GCROOT => {
-            let slot = body.definition(Through::Casts.value(body, call.arg(0))).map(|slot| slot.op());
+            let slot = body.definition(Through::Casts.value(body, memos, call.arg(0))).map(|slot| slot.op());
             let Some(Op::Alloca(slot)) = slot else { return Err(invalid!("the first argument must be an alloca")) };
             ensure!(call.arg(1).is_constant(), "the second argument must be a constant");
             ensure!(
@@ -49,7 +50,6 @@ pub(super) fn check(call: &Call<'_>, intrinsic: Intrinsic) -> Checked {
                 ensure!(call.signature.result == expected, "the result must be {}", body.show_type(expected));
             }
         }
-        I::EXPERIMENTAL_GC_RELOCATE => return check_relocation(call),
         _ => return Ok(()),
     }
     check_collector(call)
@@ -104,30 +104,33 @@ fn check_statepoint(call: &Call<'_>) -> Checked {
     Ok(())
 }
 
-fn check_relocation(call: &Call<'_>) -> Checked {
-    let (body, result) = (call.body, call.signature.result);
-    let pointer = body.scalar_type(result);
-    ensure!(pointer.is_pointer(), "the result must be a pointer or a vector of them");
-    let mut token = call.arg(0);
-    if let Some(pad) = body.definition(token).filter(|pad| matches!(pad.op(), Op::LandingPad { .. })) {
-        let mut sources =
-            body.uses(pad.block()).map(|edge| edge.user).filter(|&user| body.inst(user).op().is_terminator());
-        let invoke = sources.next().filter(|&first| sources.all(|other| other == first));
-        token = invoke.ok_or_else(|| invalid!("the landingpad must belong to one statepoint"))?.into();
+impl Checker<'_> {
+    pub(super) fn check_relocation(&mut self, call: &Call<'_>) -> Checked {
+        let (body, result) = (call.body, call.signature.result);
+        let pointer = body.scalar_type(result);
+        ensure!(pointer.is_pointer(), "the result must be a pointer or a vector of them");
+        let mut token = call.arg(0);
+        if let Some(pad) = body.definition(token).filter(|pad| matches!(pad.op(), Op::LandingPad { .. })) {
+            let invoke = match self.scratch.flow.graph_of(body).predecessors(pad.block()) {
+                &[source] => body.terminator(source),
+                _ => None,
+            };
+            token = invoke.ok_or_else(|| invalid!("the landingpad must belong to one statepoint"))?.value();
+        }
+        let Some(statepoint) = statepoint(call, token)? else { return Ok(()) };
+        let bundle = statepoint.bundles("gc-live").next();
+        let live = |index| bundle.as_ref().unwrap_or(&statepoint.args).get(call.number(index)? as usize);
+        let derived = live(2).filter(|_| bundle.is_none() || live(1).is_some());
+        let derived: Type =
+            body.type_of(derived.ok_or_else(|| invalid!("an index is beyond the statepoint's live values"))?);
+        let alike = body.scalar_type(derived) == pointer && derived.is_vector() == result.is_vector();
+        ensure!(alike, "it cannot turn {} into {}", body.show_type(derived), body.show_type(result));
+        check_collector(call)?;
+        let manages_one_space = matches!(body.bytes(body.function(body.id()).gc), b"statepoint-example" | b"coreclr");
+        ensure!(
+            !manages_one_space || pointer == Type::pointer(AddressSpace::new(1)),
+            "this gc manages only address space 1"
+        );
+        Ok(())
     }
-    let Some(statepoint) = statepoint(call, token)? else { return Ok(()) };
-    let bundle = statepoint.bundles("gc-live").next();
-    let live = |index| bundle.as_ref().unwrap_or(&statepoint.args).get(call.number(index)? as usize);
-    let derived = live(2).filter(|_| bundle.is_none() || live(1).is_some());
-    let derived: Type =
-        body.type_of(derived.ok_or_else(|| invalid!("an index is beyond the statepoint's live values"))?);
-    let alike = body.scalar_type(derived) == pointer && derived.is_vector() == result.is_vector();
-    ensure!(alike, "it cannot turn {} into {}", body.show_type(derived), body.show_type(result));
-    check_collector(call)?;
-    let manages_one_space = matches!(body.bytes(body.function(body.id()).gc), b"statepoint-example" | b"coreclr");
-    ensure!(
-        !manages_one_space || pointer == Type::pointer(AddressSpace::new(1)),
-        "this gc manages only address space 1"
-    );
-    Ok(())
 }

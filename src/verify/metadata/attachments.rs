@@ -1,13 +1,14 @@
 //! The attachments of instructions.
 
-use super::{Locations, aliasing, profile, ranges};
+use super::{Locations, profile, ranges};
 use crate::ir::{
     Align, Attachment, AttachmentKind as Kind, CaptureComponents, CastOp, InstRef, Metadata, ModRef, NodeKind, NodeRef,
     Op, Tables, Type, ensure,
 };
 use crate::verify::attributes::memory_effects;
 use crate::verify::calls::Call;
-use crate::verify::checker::{Checked, Checker, Mark};
+use crate::verify::checker::{Checked, Checker};
+use crate::verify::memo::{Items, Memos};
 use crate::verify::{Rule, lookup};
 
 impl<'m> Checker<'m> {
@@ -41,24 +42,15 @@ impl<'m> Checker<'m> {
         let (tables, op): (&Tables, _) = (self.module, inst.op());
         ensure!(applies_to(inst, kind), "it does not apply to this {}", op.keyword());
         match kind {
-            Kind::TBAA => aliasing::check_access_tag(tables, &mut self.nodes, node)?,
+            Kind::TBAA => self.check_access_tag(node)?,
             Kind::ALIAS_SCOPE | Kind::NOALIAS => self.check_scope_list(node)?,
             Kind::RANGE | Kind::NOALIAS_ADDRSPACE => {
                 let ty = if kind == Kind::RANGE { tables.scalar_type(inst.ty()) } else { Type::I32 };
-                self.nodes.once(node.id().index(), Mark::RANGES, |_| ranges::check(tables, node))?;
-                ranges::check_type(tables, node, ty)?;
-            }
-            Kind::ACCESS_GROUP => {
-                let is_group = |group: NodeRef<'_>| group.is_empty() && group.is_distinct();
-                self.nodes.once(node.id().index(), Mark::ACCESS_GROUPS, |_| {
-                    let fits = is_group(node) || node.fields().all(|group| tables.as_node(group).is_some_and(is_group));
-                    ensure!(fits, "it must be a distinct empty node, or a list of them");
-                    Ok(())
-                })?;
+                ranges::check(tables, &mut self.nodes, node, ty)?;
             }
             Kind::PROF => profile::check_instruction(inst, node)?,
             Kind::NONNULL | Kind::NOFREE => ensure!(node.is_empty(), "the node must be empty"),
-            _ => check_content(tables, kind, node)?,
+            _ => check_content(tables, &self.memos, kind, node)?,
         }
         Ok(())
     }
@@ -95,14 +87,21 @@ fn touches_memory(call: &Call<'_>) -> bool {
     touches(call.info.attributes) && (!call.info.bundles.is_empty() || callee.is_none_or(touches))
 }
 
-fn check_content(tables: &Tables, kind: Kind, node: NodeRef<'_>) -> Checked {
+fn check_content(tables: &Tables, memos: &Memos, kind: Kind, node: NodeRef<'_>) -> Checked {
     let only = Some(node.field(0)).filter(|_| node.len() == 1);
     let only_i64 = || lookup::integer_in(tables, only?).filter(|&number| tables.type_of(number) == Type::I64);
     let is_string = |field| tables.as_string(field).is_some();
     let is_integer = |field| lookup::integer_in(tables, field).is_some();
     let tuple = |field: Metadata| tables.as_node(field).filter(|tuple| tuple.kind() == NodeKind::Tuple);
-    let is_list_of = |list: NodeRef<'_>, test: &dyn Fn(Metadata) -> bool| !list.is_empty() && list.fields().all(test);
+    let all_strings = |list| memos.all(list, Items::Strings, is_string);
+    let some_integers = |list: NodeRef<'_>| !list.is_empty() && memos.all(list, Items::Integers, is_integer);
+    let all = |test: &dyn Fn(Metadata) -> bool| memos.all(node, Items::OfAttachment(kind), test);
+    let some = |test: &dyn Fn(Metadata) -> bool| !node.is_empty() && all(test);
     let (fits, expected) = match kind {
+        Kind::ACCESS_GROUP => {
+            let is_group = |field| tables.as_node(field).is_some_and(|group| group.is_empty() && group.is_distinct());
+            (all(&is_group), "nothing, or distinct empty nodes")
+        }
         Kind::DEREFERENCEABLE | Kind::DEREFERENCEABLE_OR_NULL => (only_i64().is_some(), "one i64"),
         Kind::ALIGN => {
             let align = only_i64().and_then(|bytes| Align::try_new(tables.as_u64(bytes)?));
@@ -115,41 +114,40 @@ fn check_content(tables: &Tables, kind: Kind, node: NodeRef<'_>) -> Checked {
             let accuracy = accuracy.and_then(|accuracy| tables.as_f64(accuracy));
             (accuracy.is_some_and(|accuracy| accuracy > 0.0 && accuracy.is_finite()), "one positive, finite float")
         }
-        Kind::CALLSITE => (is_list_of(node, &is_integer), "integers"),
+        Kind::CALLSITE => (some_integers(node), "integers"),
         Kind::MEMPROF => {
-            let is_pair =
-                |field| tables.as_node(field).is_some_and(|pair| pair.len() == 2 && is_list_of(pair, &is_integer));
+            let is_pair = |field| tables.as_node(field).is_some_and(|pair| pair.len() == 2 && some_integers(pair));
             let is_block = |field| {
                 tables.as_node(field).is_some_and(|block| {
-                    tables.as_node(block.field(0)).is_some_and(|stack| is_list_of(stack, &is_integer))
+                    tables.as_node(block.field(0)).is_some_and(some_integers)
                         && is_string(block.field(1))
-                        && block.fields().skip(2).all(is_pair)
+                        && memos.of_list(block, Items::OfAllocationContext, || block.fields().skip(2).all(is_pair))
                 })
             };
-            (is_list_of(node, &is_block), "nodes of a call stack, a string and pairs of integers")
+            (some(&is_block), "nodes of a call stack, a string and pairs of integers")
         }
         Kind::CALLEE_TYPE => {
             let is_type = |ty: NodeRef<'_>| {
                 let is_general = tables.as_string(ty.field(1)).is_some_and(|name| name.ends_with(b".generalized"));
                 ty.len() == 2 && lookup::number_in(tables, ty.field(0)) == Some(0) && is_general
             };
-            (node.fields().all(|ty| tables.as_node(ty).is_some_and(is_type)), "nodes of 0 and a generalized type name")
+            (all(&|ty| tables.as_node(ty).is_some_and(is_type)), "nodes of 0 and a generalized type name")
         }
         Kind::ALLOC_TOKEN => {
             (node.len() == 2 && is_string(node.field(0)) && is_integer(node.field(1)), "a string and an integer")
         }
         Kind::CAPTURES => {
             let is_part = |field| tables.as_string(field).and_then(CaptureComponents::from_keyword).is_some();
-            (is_list_of(node, &is_part), "the names of parts of a pointer")
+            (some(&is_part), "the names of parts of a pointer")
         }
         Kind::MMRA => {
-            let is_tag = |field| tuple(field).is_some_and(|tag| tag.len() == 2 && is_list_of(tag, &is_string));
-            let fits = is_tag(node.id().into()) || (node.kind() == NodeKind::Tuple && node.fields().all(is_tag));
+            let is_tag = |field| tuple(field).is_some_and(|tag| tag.len() == 2 && all_strings(tag));
+            let fits = is_tag(node.id().into()) || (node.kind() == NodeKind::Tuple && all(&is_tag));
             (fits, "two strings, or nodes of two strings")
         }
         Kind::ANNOTATION => {
-            let is_note = |field| is_string(field) || tuple(field).is_some_and(|note| note.fields().all(is_string));
-            (node.kind() == NodeKind::Tuple && is_list_of(node, &is_note), "strings, or nodes of strings")
+            let is_note = |field| is_string(field) || tuple(field).is_some_and(all_strings);
+            (node.kind() == NodeKind::Tuple && some(&is_note), "strings, or nodes of strings")
         }
         _ => return Ok(()),
     };

@@ -1,11 +1,12 @@
 //! Named metadata, module flags among it.
 
-use super::{Locations, aliasing};
+use super::Locations;
 use crate::ir::storage::HashMap;
 use crate::ir::{FlagBehavior, Metadata, Module, ModuleFlag, Node, NodeKind, ensure, invalid};
 use crate::verify::Rule;
 use crate::verify::checker::{Checked, Checker};
 use crate::verify::lookup::{self, Through};
+use crate::verify::memo::{Items, Memos};
 
 impl Checker<'_> {
     pub(in crate::verify) fn named_metadata(&mut self) {
@@ -40,7 +41,7 @@ impl Checker<'_> {
                 self.fault(Rule::Metadata, Some(id), format_args!("each node of !{name} must hold exactly one string"));
             }
             b"llvm.errno.tbaa" => {
-                let outcome = aliasing::check_access_tag(module, &mut self.nodes, node);
+                let outcome = self.check_access_tag(node);
                 self.note_node(Rule::Metadata, id, outcome);
             }
             _ => {}
@@ -50,6 +51,7 @@ impl Checker<'_> {
     fn module_flags(&mut self) {
         let module = self.module;
         let (mut values, mut requirements) = (HashMap::default(), Vec::new());
+        let has_linker_options = module.all_named_metadata().any(|(name, _)| name == b"llvm.linker.options");
         for &node in module.named_metadata(ModuleFlag::LIST) {
             let Some(flag) = module.as_module_flag(node) else {
                 self.fault(
@@ -59,7 +61,10 @@ impl Checker<'_> {
                 );
                 continue;
             };
-            self.note_node(Rule::ModuleFlag, node, check_value(module, flag));
+            self.note_node(Rule::ModuleFlag, node, check_value(module, &self.memos, flag));
+            if flag.key == b"Linker Options" && !has_linker_options {
+                self.fault(Rule::ModuleFlag, Some(node), "this flag is retired: use !llvm.linker.options");
+            }
             if flag.behavior == FlagBehavior::Require {
                 requirements.extend(module.as_node(flag.value));
             } else if values.try_insert(flag.key, flag.value).is_err() {
@@ -82,7 +87,7 @@ impl Checker<'_> {
     }
 }
 
-fn check_value(module: &Module, ModuleFlag { behavior, key, value }: ModuleFlag<'_>) -> Checked {
+fn check_value(module: &Module, memos: &Memos, ModuleFlag { behavior, key, value }: ModuleFlag<'_>) -> Checked {
     let (number, node) = (value.as_value().and_then(|value| lookup::integer(module, value)), module.as_node(value));
     let (fits, expected) = match behavior {
         FlagBehavior::Min => {
@@ -99,23 +104,20 @@ fn check_value(module: &Module, ModuleFlag { behavior, key, value }: ModuleFlag<
     ensure!(fits, "the value of a flag with behaviour {behavior} must be {expected}");
     match key {
         b"wchar_size" | b"SemanticInterposition" => ensure!(number.is_some(), "the value must be an integer"),
-        b"Linker Options" => {
-            let is_upgraded = module.all_named_metadata().any(|(name, _)| name == b"llvm.linker.options");
-            ensure!(is_upgraded, "this flag is retired: use !llvm.linker.options");
-        }
         b"CG Profile" => {
             let edges = node.ok_or_else(|| invalid!("the value must be a node"))?;
-            ensure!(edges.fields().all(|edge| is_call_edge(module, edge)), "an edge must be two functions and a count");
+            let fits = memos.all(edges, Items::CallEdges, |edge| is_call_edge(module, memos, edge));
+            ensure!(fits, "an edge must be two functions and a count");
         }
         _ => {}
     }
     Ok(())
 }
 
-fn is_call_edge(module: &Module, edge: Metadata) -> bool {
+fn is_call_edge(module: &Module, memos: &Memos, edge: Metadata) -> bool {
     let is_function = |end: Metadata| {
-        end.is_null()
-            || end.as_value().and_then(|end| lookup::function(module, Through::Casts.constant(module, end))).is_some()
+        let base = end.as_value().map(|end| Through::Casts.constant(module, memos, end));
+        end.is_null() || base.and_then(|base| lookup::function(module, base)).is_some()
     };
     module.as_node(edge).is_some_and(|edge| {
         let count = edge.field(2).as_value().filter(|count| count.as_global().is_none());

@@ -3,10 +3,16 @@
 use num_bigint::BigInt;
 
 use crate::ir::{NodeRef, Tables, Type, ensure, invalid};
-use crate::verify::checker::Checked;
+use crate::verify::checker::{Checked, Mark, Marks};
 use crate::verify::lookup;
 
-pub(super) fn check(tables: &Tables, node: NodeRef<'_>) -> Checked {
+/// `ty` is the type that the bounds must have.
+pub(super) fn check(tables: &Tables, nodes: &mut Marks, node: NodeRef<'_>, ty: Type) -> Checked {
+    nodes.once(node.id().index(), Mark::RANGES, |_| check_bounds(tables, node))?;
+    check_type(tables, node, ty)
+}
+
+fn check_bounds(tables: &Tables, node: NodeRef<'_>) -> Checked {
     ensure!(!node.is_empty() && node.len().is_multiple_of(2), "it must hold one or more pairs of bounds");
     let integers = node.fields().map(|bound| lookup::integer_in(tables, bound)).collect::<Option<Vec<_>>>();
     let integers = integers.ok_or_else(|| invalid!("the bounds must be integers"))?;
@@ -23,16 +29,21 @@ pub(super) fn check(tables: &Tables, node: NodeRef<'_>) -> Checked {
     Ok(())
 }
 
-/// For a node that has passed [`check`].
-pub(super) fn check_type(tables: &Tables, node: NodeRef<'_>, ty: Type) -> Checked {
+/// For a node whose bounds all have one type.
+fn check_type(tables: &Tables, node: NodeRef<'_>, ty: Type) -> Checked {
     let found = node.field(0).as_value().map(|bound| tables.type_of(bound));
     ensure!(found == Some(ty), "the bounds must have type {}", tables.show_type(ty));
     Ok(())
 }
 
-pub(in crate::verify) fn check_absolute_symbol(tables: &Tables, node: NodeRef<'_>, ty: Type) -> Checked {
+pub(in crate::verify) fn check_absolute_symbol(
+    tables: &Tables,
+    nodes: &mut Marks,
+    node: NodeRef<'_>,
+    ty: Type,
+) -> Checked {
     let all_ones = |position| node.field(position).as_value().and_then(|bound| tables.as_i64(bound)) == Some(-1);
     let is_anywhere = node.len() == 2 && all_ones(0) && node.field(0) == node.field(1);
-    let outcome = if is_anywhere { Ok(()) } else { check(tables, node) };
-    outcome.and_then(|()| check_type(tables, node, ty)).map_err(|cause| invalid!("!absolute_symbol: {cause}"))
+    let outcome = if is_anywhere { check_type(tables, node, ty) } else { check(tables, nodes, node, ty) };
+    outcome.map_err(|cause| invalid!("!absolute_symbol: {cause}"))
 }
