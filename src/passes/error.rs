@@ -5,7 +5,7 @@ use std::fmt;
 
 type Cause = Box<dyn Error + Send + Sync>;
 
-/// Why a pass could not handle a module. That pass has changed nothing; in a pipeline, the changes of earlier ones stay.
+/// Why a pass could not handle a module. That pass has changed nothing; in a pipeline, what earlier ones did stays.
 ///
 /// `?` makes one from a message, and from the errors of making, loading, editing and verifying IR.
 ///

@@ -13,7 +13,7 @@
 //! let report = asan::instrument(&mut module, &asan::Options::default())?;
 //! assert_eq!((report.functions_checked, report.checks_added), (1, 1));
 //! assert!(module.to_string().contains("call void @__asan_report_store4"));
-//! # Ok::<(), irena::passes::PassError>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! The pass first plans every function without changing it, which finds all errors and how much room each needs. It

@@ -50,8 +50,8 @@ mod tests {
     fn refusal(table: Filled, left: usize, text: &str) -> (String, usize) {
         let mut module = Module::new("m");
         module.pretend_filled(table, left);
-        let fault = Parser::new(text.as_bytes(), module).entities(text.len()).err().expect("there is no room");
-        let error = fault.in_source(text.as_bytes(), "m");
+        let read = Parser::new(text.as_bytes(), module).entities(text.len());
+        let error = read.map_err(|fault| fault.in_source(text.as_bytes(), "m")).unwrap_err();
         (error.message, error.span.start)
     }
 
