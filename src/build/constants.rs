@@ -25,6 +25,7 @@ impl Tables {
     #[doc(alias = "const_int_from_string")]
     #[track_caller]
     pub fn try_parse_int(&mut self, ty: Type, digits: &str, radix: u32) -> Result<Value, Error> {
+        ensure!((2..=36).contains(&radix), "a radix must be from 2 to 36, not {radix}");
         let number = BigInt::parse_bytes(digits.as_bytes(), radix);
         let number = number.ok_or_else(|| invalid!("`{digits}` is not an integer in radix {radix}"))?;
         let bits = if number < BigInt::ZERO { (!&number).bits() + 1 } else { number.bits() };
@@ -86,7 +87,7 @@ impl Tables {
         self.try_constant(self.type_of(function), Constant::BlockAddress(function, block)).or_panic()
     }
 
-    /// A new identified struct with these fields. For a recursive one, see [`add_struct`](Self::add_struct).
+    /// A new identified struct with these fields. To give them later, see [`add_struct`](Self::add_struct).
     #[track_caller]
     pub fn named_struct_type(&mut self, name: impl AsRef<[u8]>, fields: &[Type]) -> Type {
         let ty = self.add_struct(name);

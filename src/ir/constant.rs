@@ -382,7 +382,8 @@ impl Tables {
             Constant::NoCfi(global) => self.like_first(Form::NoCfi, &[global.into()])?,
             Constant::PtrAuth(operands) => self.ptr_auth(operands)?,
             Constant::InlineAsm(asm) => {
-                self.signature(asm.ty);
+                self.check_type(asm.ty);
+                ensure!(asm.ty.is_function(), "inline assembly needs a function type, not {}", self.show_type(asm.ty));
                 let text = self.intern([asm.text, asm.constraints].concat());
                 let constraints_at = asm.text.len() as u32;
                 self.leaf(Type::PTR, Form::InlineAsm { ty: asm.ty, text, constraints_at, flags: asm.flags })

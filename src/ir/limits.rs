@@ -32,6 +32,7 @@ pub const TABLE_LEN: usize = 1 << 27;
 pub const TABLE_BYTES: usize = INPUT_BYTES - (1 << 27);
 
 /// Operands of all the records of one function in bitcode, and of the constant expressions that become instructions.
+/// In text, operands in its longer instructions and argument lists.
 pub const FUNCTION_OPERANDS: usize = 1 << 26;
 
 /// Operands that an abbreviation in bitcode lists. They can take no bits, so this bounds what a short record can make.

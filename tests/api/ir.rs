@@ -254,3 +254,15 @@ fn a_debug_record_takes_no_erased_value_and_a_range_does_not_run_backwards() {
     assert_panics("stale handle", || b.dbg_value(erased.into(), node));
     assert_panics("stale handle", || b.dbg_assign(kept, arg, node, erased.into()));
 }
+
+#[test]
+fn fallible_constants_return_their_errors() {
+    let mut module = Module::new("m");
+    assert_eq!(
+        module.try_parse_int(Type::I8, "1", 37).unwrap_err().to_string(),
+        "a radix must be from 2 to 36, not 37"
+    );
+    let asm = irena::ir::InlineAsm { ty: Type::I8, text: b"", constraints: b"", flags: Default::default() };
+    let message = module.try_constant(Type::PTR, Constant::InlineAsm(asm)).unwrap_err().to_string();
+    assert_eq!(message, "inline assembly needs a function type, not i8");
+}
