@@ -34,3 +34,14 @@ impl fmt::Display for ReadError {
 }
 
 impl std::error::Error for ReadError {}
+
+#[cfg(test)]
+#[test]
+fn no_body_is_loaded_beyond_the_limit_of_a_table() {
+    let module = text::parse("define void @f() { ret void }", "m").unwrap();
+    let mut lazy = bitcode::read_lazy(bitcode::write(&module).unwrap(), "m").unwrap();
+    lazy.pretend_filled(crate::ir::filled::Filled::Constants, 0);
+    lazy.const_poison(crate::Type::I8);
+    let message = lazy.load_all().unwrap_err().to_string();
+    assert!(message.contains("at most 134217728 constants"), "{message}");
+}

@@ -24,13 +24,3 @@ impl Tables {
         }
     }
 }
-
-#[test]
-fn no_body_is_loaded_beyond_the_limit_of_a_table() {
-    let module = crate::text::parse("define void @f() { ret void }", "m").unwrap();
-    let mut lazy = crate::bitcode::read_lazy(crate::bitcode::write(&module).unwrap(), "m").unwrap();
-    lazy.pretend_filled(Filled::Constants, 0);
-    lazy.const_poison(super::Type::I8);
-    let message = lazy.load_all().unwrap_err().to_string();
-    assert!(message.contains("at most 134217728 constants"), "{message}");
-}
