@@ -6,7 +6,8 @@ use super::annotation;
 use super::helpers::Helper;
 use super::order::BlockOrder;
 use crate::ir::{
-    Attachments, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut, InstRef, Op, Os, Position, Triple,
+    Attachments, AttrKind, AttrPlace, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut, InstRef, Op, Os,
+    Position, Triple,
 };
 use crate::{Builder, Function, Inst, Intrinsic, Module, Type, Value};
 
@@ -151,7 +152,12 @@ impl Rule {
             Lowering::Helper(helper) => {
                 let provide = || helper.provide(module, self.declaration, volatile);
                 let helper = *self.helpers[usize::from(volatile)].get_or_insert_with(provide);
-                module.body_mut(function).set_callee(call, helper).expect("a helper has its intrinsic's type");
+                let mut b = Builder::new(module.body_mut(function), Position::Before(call));
+                b.set_callee(call, helper).expect("a helper has its intrinsic's type");
+                // A call can only be speculatable if its callee is.
+                if b.view().inst(call).call_attr(AttrPlace::Function, AttrKind::Speculatable).is_some() {
+                    b.remove_call_attr(call, AttrPlace::Function, AttrKind::Speculatable);
+                }
             }
             Lowering::Hint(hint) => {
                 let mut body = module.body_mut(function);
