@@ -21,7 +21,7 @@ impl Module {
     #[doc(alias = "StripDebugInfo")]
     pub fn strip_debug_info(&mut self) -> bool {
         let (lists, units) = (self.all_named_metadata().len(), self.named_metadata(UNITS).len());
-        let stripper = Stripper::module(self);
+        let stripper = Stripper::default().module(self);
         self.list_units_within(stripper.kept);
         self.after_load = Some(Self::strip_function_debug_info);
         stripper.changed || self.all_named_metadata().len() < lists || self.named_metadata(UNITS).len() < units
@@ -39,7 +39,7 @@ impl Module {
 
     /// LLVM's own stripping, which lists no compile unit again, even if that leaves the module invalid.
     pub(crate) fn strip_debug_info_and_all_units(&mut self) {
-        Stripper::module(self);
+        Stripper { only_in_loops: true, ..Stripper::default() }.module(self);
     }
 
     fn list_units_within(&mut self, mut pending: Vec<Node>) {
@@ -62,22 +62,23 @@ impl Module {
 struct Stripper {
     /// Whether a global or a body lost something.
     changed: bool,
+    /// Whether locations stay in the tuples of other attachments than `!llvm.loop`, as they do in LLVM.
+    only_in_loops: bool,
     /// The nodes that are still named, attached or passed to a call.
     kept: Vec<Node>,
     lists: HashMap<Attachments, Attachments>,
-    /// Parts of `!llvm.loop` without their locations; `None` if nothing else was in one.
-    loop_parts: HashMap<Node, Option<Node>>,
+    /// Attached tuples and their parts without their locations; `None` if nothing else was in one.
+    tuple_parts: HashMap<Node, Option<Node>>,
 }
 
 impl Stripper {
-    fn module(module: &mut Module) -> Self {
+    fn module(mut self, module: &mut Module) -> Self {
         module.retain_named_metadata(|name| !name.starts_with(b"llvm.dbg.") && name != b"llvm.gcov");
-        let kept = module.all_named_metadata().flat_map(|(_, nodes)| nodes).copied().collect();
-        let mut stripper = Self { kept, ..Self::default() };
+        self.kept.extend(module.all_named_metadata().flat_map(|(_, nodes)| nodes));
         for global in module.globals().collect::<Vec<_>>() {
-            stripper.global(module, global);
+            self.global(module, global);
         }
-        stripper
+        self
     }
 
     fn global(&mut self, module: &mut Module, global: Global) {
@@ -119,9 +120,15 @@ impl Stripper {
         }
         let mut all: SmallVec<[Attachment; 8]> = tables.attachments(list).into();
         all.retain(|Attachment { kind, node }| match *kind {
-            AttachmentKind::LOOP => self.without_locations(tables, *node).inspect(|&rest| *node = rest).is_some(),
             AttachmentKind::ASSIGN_ID => false,
-            other => tables.attachment_kind_name(other) != b"heapallocsite",
+            other if tables.attachment_kind_name(other) == b"heapallocsite" => false,
+            other
+                if other != AttachmentKind::LOOP
+                    && (self.only_in_loops || tables.node(*node).kind() != NodeKind::Tuple) =>
+            {
+                true
+            }
+            _ => self.without_locations(tables, *node).inspect(|&rest| *node = rest).is_some(),
         });
         self.kept.extend(all.iter().map(|kept| kept.node));
         *self.lists.entry(list).or_insert(tables.attachment_list(&all))
@@ -133,22 +140,23 @@ impl Stripper {
             let view = tables.node(node);
             if fields_are_done {
                 let rest = self.rebuild(tables, node);
-                self.loop_parts.insert(node, rest);
-            } else if !self.loop_parts.contains_key(&node) {
+                self.tuple_parts.insert(node, rest);
+            } else if !self.tuple_parts.contains_key(&node) {
                 // Until it is done, a cycle sees the node as it is.
-                self.loop_parts.insert(node, (view.kind() != NodeKind::Location).then_some(node));
+                self.tuple_parts.insert(node, (view.kind() != NodeKind::Location).then_some(node));
                 if view.kind() == NodeKind::Tuple {
                     pending.push((node, true));
                     pending.extend(view.fields().filter_map(Metadata::as_node).map(|field| (field, false)));
                 }
             }
         }
-        self.loop_parts[&root]
+        self.tuple_parts[&root]
     }
 
     fn rebuild(&self, tables: &mut Tables, node: Node) -> Option<Node> {
         let view = tables.node(node);
-        let rest = |field: Metadata| field.as_node().map_or(Some(field), |part| self.loop_parts[&part].map(Into::into));
+        let rest =
+            |field: Metadata| field.as_node().map_or(Some(field), |part| self.tuple_parts[&part].map(Into::into));
         let mut fields: SmallVec<[Metadata; 8]> = view.fields().filter_map(rest).collect();
         if view.fields().eq(fields.iter().copied()) {
             return Some(node);
