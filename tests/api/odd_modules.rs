@@ -3,6 +3,7 @@
 use irena::ir::{
     AsmFlags, AttrKind, AttrPlace, Attribute, ConstExpr, Constant, Field, Flags, InlineAsm, Lanes, Linkage, Op,
 };
+use irena::passes::{asan, spirv};
 use irena::{Module, Type, Value};
 
 #[track_caller]
@@ -129,7 +130,7 @@ fn asan_takes_no_scope_from_a_dbg_that_is_no_subprogram() {
         define void @f(ptr %p) sanitize_address !dbg !{} { store i8 0, ptr %p  ret void }
         !llvm.module.flags = !{!0} !0 = !{i32 2, !"Debug Info Version", i32 3}"#,
     );
-    irena::passes::asan::instrument(&mut module, &Default::default()).unwrap();
+    asan::instrument(&mut module, &Default::default()).unwrap();
     module.verify().unwrap();
 }
 
@@ -141,7 +142,7 @@ fn asan_leaves_appending_arrays_whole_and_what_refers_to_its_lists_valid() {
         @llvm.used = appending global [1 x ptr] [ptr @list], section "llvm.metadata"
         !n = !{!0} !0 = !{ptr @llvm.used}"#,
     );
-    irena::passes::asan::instrument(&mut module, &Default::default()).unwrap();
+    asan::instrument(&mut module, &Default::default()).unwrap();
     module.verify().unwrap();
     assert!(module.to_string().contains(r#"@list = appending global [1 x i8] c"\01""#));
 }
@@ -157,7 +158,7 @@ fn asan_leaves_the_slots_that_an_intrinsic_needs_as_they_are() {
           ret void
         }"#,
     );
-    irena::passes::asan::instrument(&mut module, &Default::default()).unwrap();
+    asan::instrument(&mut module, &Default::default()).unwrap();
     module.verify().unwrap();
 }
 
@@ -224,4 +225,68 @@ fn no_instruction_makes_a_label() {
         let error = irena::text::parse(&text, "test").unwrap_err().to_string();
         assert!(error.contains("other than label") || error.contains("tokens or labels"), "{error}");
     }
+}
+
+#[test]
+fn asan_gives_its_functions_a_known_kind_of_unwind_table() {
+    let mut module = parse(
+        r#"target triple = "x86_64-linux-gnu"
+        !llvm.module.flags = !{!0} !0 = !{i32 7, !"uwtable", i32 64}"#,
+    );
+    asan::instrument(&mut module, &Default::default()).unwrap();
+    module.verify().unwrap();
+    assert!(module.to_string().contains("{ nounwind uwtable }"));
+}
+
+#[test]
+fn asan_keeps_convergence_tokens_in_their_blocks_or_says_why_not() {
+    let for_target = |triple: &str| {
+        parse(&format!(
+            r#"target triple = "{triple}"
+            define void @f(ptr %p, i1 %again) convergent sanitize_address {{
+              store i8 0, ptr %p
+              %entry = call token @llvm.experimental.convergence.entry()
+              br label %head
+            head:
+              store i32 0, ptr %p
+              %heart = call token @llvm.experimental.convergence.loop() [ "convergencectrl"(token %entry) ]
+              br i1 %again, label %head, label %done
+            done:
+              ret void
+            }}"#
+        ))
+    };
+    let mut recovering = asan::Options::default();
+    recovering.recover = true;
+    for (triple, options) in [("x86_64-linux-gnu", &Default::default()), ("amdgcn-amd-amdhsa", &recovering)] {
+        let mut module = for_target(triple);
+        assert_eq!(asan::instrument(&mut module, options).unwrap().checks_added, 2);
+        module.verify().unwrap();
+    }
+    let refusal = asan::instrument(&mut for_target("amdgcn-amd-amdhsa"), &Default::default()).unwrap_err();
+    assert!(refusal.to_string().contains("@f has convergence tokens"), "{refusal}");
+}
+
+#[test]
+fn a_call_of_a_spirv_helper_is_not_speculatable() {
+    let mut module =
+        parse("define i16 @f(i16 %x) { %y = call i16 @llvm.bswap.i16(i16 %x) speculatable cold  ret i16 %y }");
+    spirv::prepare(&mut module, &Default::default()).unwrap();
+    module.verify().unwrap();
+    assert!(module.to_string().contains("= { cold }"));
+}
+
+#[test]
+fn stripping_takes_the_locations_from_a_loop_that_is_attached_twice() {
+    let mut module = parse(
+        r#"define void @f() !dbg !1 { br label %b, !llvm.loop !3  b: br label %b, !other !3 }
+        !llvm.dbg.cu = !{!2} !llvm.module.flags = !{!0} !0 = !{i32 2, !"Debug Info Version", i32 3}
+        !1 = distinct !DISubprogram(spFlags: DISPFlagDefinition, unit: !2)
+        !2 = distinct !DICompileUnit(language: 1, file: !DIFile(filename: "a", directory: ""))
+        !3 = distinct !{!3, !DILocation(scope: !1), !{!"kept"}}"#,
+    );
+    assert!(module.verify().unwrap().faults().is_empty());
+    module.strip_debug_info();
+    assert!(module.verify().unwrap().faults().is_empty());
+    assert_eq!(module.to_string().matches("distinct").count(), 1);
 }

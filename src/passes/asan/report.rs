@@ -71,6 +71,8 @@ pub enum Construct {
     HugeFrame,
     /// A block that needs a call of the runtime and belongs to several funclets.
     SharedFuncletBlock,
+    /// Convergence tokens on AMDGCN, where a check that does not recover makes convergent calls without one.
+    ConvergenceTokens,
     /// So many accesses, vector lanes or stores to the shadow of its frame that the checks would not fit one function.
     TooManyChecks,
     /// A type that is too large, or nests too deep, to take a redzone.
@@ -104,6 +106,7 @@ impl fmt::Display for Construct {
             Self::AllocaInSpace(space) => write!(f, "an alloca in address space {space}, which cannot have redzones"),
             Self::HugeFrame => f.write_str("stack variables that are too large for the address space"),
             Self::SharedFuncletBlock => f.write_str("a block in several funclets, where the runtime cannot be called"),
+            Self::ConvergenceTokens => f.write_str("convergence tokens, which on AMDGCN need asan<recover>"),
             Self::UnpaddableType => f.write_str("a type that is too large, or nests too deep, to take a redzone"),
             Self::MalformedList => f.write_str("a type that is not that of such a list"),
             Self::TooManyChecks => {

@@ -158,7 +158,9 @@ fn attributes_from_flags(module: &mut Module) -> AttrSet {
     let number = |key| module.as_u64(flag(key)?.value.as_value()?);
     let is_set = |key| number(key).is_some_and(|value| value != 0);
     let mut keywords = smallvec::SmallVec::<[Attribute; 8]>::from_slice(&[AttrKind::NoUnwind.into()]);
-    keywords.extend(number("uwtable").filter(|&kind| kind != 0).map(|kind| Attribute::Int(AttrKind::UwTable, kind)));
+    // The flag can hold any number, and the attribute only 1 for `sync` and 2 for `async`.
+    let unwind_table = number("uwtable").filter(|&kind| kind != 0);
+    keywords.extend(unwind_table.map(|kind| Attribute::Int(AttrKind::UwTable, kind.min(2))));
     keywords.extend(flag("function_return_thunk_extern").map(|_| AttrKind::FnRetThunkExtern.into()));
     let frame_pointer = match number("frame-pointer") {
         Some(1) => Some("non-leaf"),

@@ -19,8 +19,8 @@ pub(super) use survey::last_chance;
 use super::funclets::{Funclet, Funclets};
 use super::runtime::{Direction, Width};
 use super::{Construct, Context, Functions};
-use crate::Inst;
-use crate::ir::{AttrKind, AttrPlace, FunctionRef, Linkage, limits};
+use crate::ir::{Arch, AttrKind, AttrPlace, FunctionRef, Linkage, limits};
+use crate::{Block, Inst, Intrinsic};
 
 /// All that is to be done to one function.
 #[derive(Default)]
@@ -38,6 +38,8 @@ pub(super) struct Plan {
     pub lanes: Vec<LaneCheck>,
     pub calls: Vec<(Inst, Call)>,
     pub stack: Option<Box<Stack>>,
+    /// Calls that are only valid in the block where they are now, however it is split.
+    pub rooted: Vec<(Inst, Block)>,
     pub checks_added: usize,
     pub checks_saved: usize,
     pub room: Room,
@@ -99,6 +101,9 @@ impl Planner {
         if selection.select(context, function, survey, scopes, &mut plan).is_continue() {
             plan.stack = stack::plan(context, function, survey, stack, &plan)?;
         }
+        if !survey.convergence_controls.is_empty() {
+            plan.keep_convergence(context, function, &survey.convergence_controls)?;
+        }
         plan.room = plan.room(context);
         if function.inst_bound() + plan.room.insts > limits::ARENA_LEN {
             return Err(Construct::TooManyChecks);
@@ -115,6 +120,23 @@ impl Planner {
 }
 
 impl Plan {
+    #[cold]
+    fn keep_convergence(
+        &mut self,
+        context: &Context<'_>,
+        function: FunctionRef<'_>,
+        controls: &[Inst],
+    ) -> Result<(), Construct> {
+        let checks_vote = context.target.arch == Arch::AmdGcn && !context.options.recover && !self.by_calls;
+        if checks_vote && !(self.checks.is_empty() && self.lanes.is_empty()) {
+            return Err(Construct::ConvergenceTokens);
+        }
+        let calls = controls.iter().map(|&call| function.inst(call));
+        let rooted = calls.filter(|call| call.intrinsic() != Some(Intrinsic::EXPERIMENTAL_CONVERGENCE_ANCHOR));
+        self.rooted.extend(rooted.map(|call| (call.id(), call.block())));
+        Ok(())
+    }
+
     /// The instructions before which the runtime may be called.
     fn sites(&self) -> impl Iterator<Item = Inst> {
         let calls = self.calls.iter().filter(|(_, call)| *call != Call::Library).map(|&(inst, _)| inst);

@@ -48,6 +48,8 @@ pub(super) struct Survey {
     pub exits: Vec<Inst>,
     pub stack_restores: Vec<Inst>,
     pub local_escape: Option<Inst>,
+    /// The calls that make convergence tokens.
+    pub convergence_controls: Vec<Inst>,
     /// Calls that do not let the frame move: of inline assembly, or of what returns twice.
     pub pinning_calls: Vec<Inst>,
     /// It holds for all functions.
@@ -101,6 +103,7 @@ impl Survey {
             exits,
             stack_restores,
             local_escape,
+            convergence_controls,
             pinning_calls,
             sites: _,
             addresses,
@@ -113,6 +116,7 @@ impl Survey {
         exits.clear();
         stack_restores.clear();
         *local_escape = None;
+        convergence_controls.clear();
         pinning_calls.clear();
         addresses.clear();
         derived.clear();
@@ -178,6 +182,11 @@ impl Survey {
             }
             Some(Intrinsic::GCROOT) => self.leave_slot_behind(call.function(), call.operand(1)),
             Some(Intrinsic::STACKPROTECTOR) => self.leave_slot_behind(call.function(), call.operand(2)),
+            Some(
+                Intrinsic::EXPERIMENTAL_CONVERGENCE_ENTRY
+                | Intrinsic::EXPERIMENTAL_CONVERGENCE_ANCHOR
+                | Intrinsic::EXPERIMENTAL_CONVERGENCE_LOOP,
+            ) => self.convergence_controls.push(call.id()),
             Some(_) => {}
             None => {
                 if is_inline_asm(call) || self.sites.of(&context.callees, call, site).contains(Traits::RETURNS_TWICE) {

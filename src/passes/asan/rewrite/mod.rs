@@ -136,6 +136,13 @@ impl Rewriter<'_, '_> {
             }
         }
         self.name_funclets();
+        for &(call, block) in &plan.rooted {
+            // No convergent call stood before it, so it passes none.
+            if self.b.view().inst(call).block() != block {
+                let end = self.b.view().terminator(block).expect("a split ends the first half").id();
+                self.b.move_inst(call, Position::Before(end));
+            }
+        }
     }
 
     fn find_shadow(&mut self) {
