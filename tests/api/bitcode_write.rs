@@ -58,7 +58,7 @@ fn broken_bodies_are_refused() {
         let block = f.view().entry().unwrap();
         f.insert_unchecked(Position::After(sum), Op::Freeze, Flags::empty(), Type::LABEL, &[block.into()]);
     };
-    assert_body_refused(block_as_value, "no result can have its type");
+    assert_body_refused(block_as_value, "a first-class type other than label");
 }
 
 #[test]
