@@ -322,7 +322,10 @@ impl<'m> Checker<'m> {
             Op::Load(_, access) | Op::Store(access) => access.ordering.is_some() || access.scope != SyncScope::SYSTEM,
             Op::Gep(source) => source.is_struct() && !self.scratch.indexed_types.knows(source),
             Op::Alloca(alloca) => {
-                alloca.swifterror || self.stack_space.is_some() || !self.scratch.stack_types.knows(alloca.ty)
+                alloca.swifterror
+                    || self.stack_space.is_some()
+                    || alloca.ty == Type::X86_AMX
+                    || !self.scratch.stack_types.knows(alloca.ty)
             }
             Op::Call(..) => !self.is_plain_call(inst, op),
             _ => true,

@@ -4,7 +4,7 @@ use super::checker::{Checked, Checker, Mark, Marks};
 use super::lookup::{self, PassedTypes, Through};
 use super::memo::Memos;
 use super::metadata::Locations;
-use super::{Rule, metadata};
+use super::{Rule, attributes, metadata};
 use crate::ir::storage::HashSet;
 use crate::ir::{
     Attachment, AttachmentKind, Constant, DllStorage, Global, GlobalData, GlobalKind, Linkage, Module, ObjectFormat,
@@ -40,7 +40,13 @@ impl Checker<'_> {
         for operand in data.operands() {
             live &= self.constant(operand);
         }
+        let mut previous = None;
         for &attachment in module.attachments(data.attachments) {
+            // Of these LLVM looks only at the first.
+            let is_single = matches!(attachment.kind, AttachmentKind::ASSOCIATED | AttachmentKind::ABSOLUTE_SYMBOL);
+            if previous.replace(attachment.kind) == Some(attachment.kind) && is_single {
+                continue;
+            }
             let outcome = check_attachment(module, &self.memos, &mut self.nodes, global, attachment);
             self.note_node(Rule::Metadata, attachment.node, outcome);
         }
@@ -57,10 +63,14 @@ impl Checker<'_> {
             if data.as_function().is_some() || !self.global_header(global) {
                 continue;
             }
+            if data.as_variable().is_none() && data.value_type.is_void() {
+                self.fault(Rule::Type, None, "an alias or ifunc cannot have type void");
+            }
             match data.kind {
                 GlobalKind::Variable(variable) => {
                     self.note(Rule::Type, check_variable_type(module, data, variable, &mut storable));
                     self.note(Rule::Global, check_variable(module, &self.memos, global, variable));
+                    self.note(Rule::Attribute, attributes::check_form(module, variable.attributes));
                     self.variable_debug_info(data.attachments);
                     let attached = module.attachments(data.attachments).iter();
                     self.found.unverified.extend(attached.map(|attachment| (global, None, attachment.node)));
@@ -165,7 +175,7 @@ fn check_attachment(
         return metadata::check_absolute_symbol(tables, nodes, node, ty);
     }
     if kind != AttachmentKind::ASSOCIATED && kind != AttachmentKind::IMPLICIT_REF {
-        return Ok(());
+        return metadata::check_kind_has_name(tables, kind);
     }
     let name = tables.attachment_kind_name(kind).escape_ascii();
     ensure!(kind == AttachmentKind::ASSOCIATED || !tables.is_declaration(global), "a declaration cannot have !{name}");

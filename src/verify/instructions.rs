@@ -39,7 +39,7 @@ impl<'m> Checker<'m> {
     fn check_alloca(&mut self, inst: InstRef<'_>, alloca: Alloca) -> Checked {
         let tables: &Tables = self.module;
         let is_local = lookup::is_storable_locally(tables, alloca.ty, &mut self.scratch.stack_types);
-        ensure!(is_local, "{} cannot be put on the stack", tables.show_type(alloca.ty));
+        ensure!(is_local && alloca.ty != Type::X86_AMX, "{} cannot be put on the stack", tables.show_type(alloca.ty));
         if let Some(space) = self.stack_space {
             ensure!(alloca.address_space == space, "on this target, an alloca must be in address space {space}");
         }
@@ -104,14 +104,10 @@ fn takes_swift_error(user: InstRef<'_>, index: usize) -> bool {
     }
 }
 
-fn has_fixed_size(tables: &Tables, ty: Type) -> bool {
-    tables.is_sized(ty) && !tables.size_in_bits(ty).scalable
-}
-
 fn holds_scalable(tables: &Tables, ty: Type, passed: &mut PassedTypes) -> bool {
     let is_scalable = |part| match tables.type_kind(part) {
         TypeKind::Vector(_, lanes) => lanes.scalable,
-        TypeKind::Target(_) => tables.is_sized(part) && !has_fixed_size(tables, part),
+        TypeKind::Target(_) => tables.is_scalable(part),
         _ => false,
     };
     !passed.all(tables, ty, |part| !is_scalable(part))
@@ -120,7 +116,7 @@ fn holds_scalable(tables: &Tables, ty: Type, passed: &mut PassedTypes) -> bool {
 fn check_atomic(tables: &Tables, ty: Type, access: Access) -> Checked {
     ensure!(access.ordering.is_some(), "only an atomic access can have a syncscope");
     let element = tables.scalar_type(ty);
-    let is_number = (element.is_int() || element.is_float() || element.is_pointer()) && has_fixed_size(tables, ty);
+    let is_number = element.is_int() || element.is_float() || element.is_pointer();
     ensure!(is_number, "an atomic access cannot have type {}", tables.show_type(ty));
     let bits = tables.size_in_bits(ty).min;
     ensure!(bits >= 8 && bits.is_power_of_two(), "an atomic access needs a power of two bytes, not {bits} bits");

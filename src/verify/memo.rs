@@ -3,10 +3,11 @@
 use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
 
+use super::calls::AbiAttributes;
 use super::debug::ExpressionSummary;
 use super::lookup::{Through, follow};
 use crate::ir::storage::HashMap;
-use crate::ir::{AttachmentKind, Field, GlobalData, Metadata, Module, Node, NodeRef, Value};
+use crate::ir::{AttachmentKind, AttrList, Field, GlobalData, Metadata, Module, Node, NodeRef, Value};
 
 /// Up to this many parts, going through them again costs less than a look-up.
 const FEW_PARTS: usize = 32;
@@ -56,6 +57,7 @@ pub(super) enum Items {
 pub(super) struct Memos {
     lists: Memo<(Node, Items), bool>,
     pub expressions: Memo<Node, Option<ExpressionSummary>>,
+    pub abi_attributes: Memo<AttrList, AbiAttributes>,
     /// Where each chain of pointers ends, by any of its links.
     bases: RefCell<HashMap<(Through, Value), Value>>,
     semantic_interposition: OnceCell<bool>,

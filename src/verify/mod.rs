@@ -51,6 +51,7 @@ impl Module {
     /// Checks one function, with all the constants and metadata that it refers to.
     ///
     /// Faults of debug information are warnings. The few rules that span functions are left to [`verify`](Self::verify).
+    /// Each call clears a few bytes for every node and global of the module, so `verify` is quicker for all functions.
     #[doc(alias = "verifyFunction")]
     #[track_caller]
     pub fn verify_function(&self, function: Function) -> Result<Report, Report> {

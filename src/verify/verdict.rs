@@ -31,6 +31,11 @@ fn identity(fault: &Fault) -> (String, Option<Node>, Option<Place>) {
 
 /// All faults of a module. Those that stripping would remove, and that LLVM lets it, are warnings.
 pub(super) fn of_module(module: &Module) -> Vec<Fault> {
+    // The lists are open to any handle, and both the rules and the printer read them.
+    let mut lists = module.all_named_metadata();
+    if let Some((name, _)) = lists.find(|(_, nodes)| nodes.iter().any(|node| node.tag != module.tag)) {
+        return vec![Fault::new(Rule::Handle, format!("!{} holds a node of another module", name.escape_ascii()))];
+    }
     let found = check(module);
     let mut faults = found.faults;
     let is_current = module.int_flag("Debug Info Version") == Some(DEBUG_INFO_VERSION);

@@ -13,6 +13,13 @@ fn parse(source: &str) -> Module {
 }
 
 #[test]
+fn the_name_of_a_module_cannot_end_its_comment() {
+    for name in ["a\n@g = global i8 0 ;", "a\r@g = global i8 0 ;"] {
+        assert!(!Module::new(name).to_string().contains(name));
+    }
+}
+
+#[test]
 fn broken_ir_prints() {
     let mut module = parse(
         "@g = global i8 0

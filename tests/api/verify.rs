@@ -3,7 +3,10 @@
 #[path = "../data/verify/mod.rs"]
 mod cases;
 
-use irena::ir::{AttrKind, AttrPlace, Attribute, GlobalData, Metadata, ThreadLocal};
+use irena::ir::{
+    Align, Alloca, Attachment, Attachments, AttrKind, AttrPlace, Attribute, Flags, GlobalData, Metadata, Op, Position,
+    ThreadLocal,
+};
 use irena::verify::{Report, Rule};
 use irena::{Function, Inst, Module, Type, Value};
 
@@ -125,6 +128,82 @@ fn faults_of_the_api_are_reported() {
         change(&mut module, function, &insts);
         assert_eq!(rules(module.verify()), expected, "change {number}");
     }
+}
+
+/// Bitcode and the API can make these. LLVM's verifier lets them through, but their text could not be read.
+#[test]
+fn what_text_cannot_give_is_reported() {
+    fn give_variable(module: &mut Module, attribute: Attribute) {
+        let (variable, set) = (module.find_global("g").unwrap(), module.attr_set([attribute]));
+        module.global_mut(variable).as_variable_mut().unwrap().attributes = set;
+    }
+    fn nameless(module: &mut Module) -> Attachments {
+        let attachment = Attachment { kind: module.attachment_kind(""), node: module.md_tuple(&[]) };
+        module.attachment_list(&[attachment])
+    }
+    type Change = fn(&mut Module, Function, &[Inst]);
+    let changes: [(Change, Rule); 10] = [
+        (|m, _, _| give_variable(m, AttrKind::NonNull.into()), Rule::Attribute),
+        (|m, _, _| give_variable(m, Attribute::Int(AttrKind::AlignStack, 3)), Rule::Attribute),
+        (|m, _, _| give_variable(m, Attribute::Int(AttrKind::AllocSize, 0)), Rule::Attribute),
+        (|m, _, _| give_variable(m, Attribute::Type(AttrKind::Preallocated, Type::VOID)), Rule::Attribute),
+        (
+            |m, _, _| {
+                let function = m.add_function("takes", &[Type::PTR], Type::VOID);
+                m.add_function_attr(function, AttrPlace::Param(0), Attribute::Type(AttrKind::StructRet, Type::VOID));
+            },
+            Rule::Attribute,
+        ),
+        (
+            |m, f, _| {
+                let alias = m.add_alias("alias", f);
+                m.global_mut(alias).value_type = Type::VOID;
+            },
+            Rule::Type,
+        ),
+        (|m, _, _| _ = m.named_metadata_mut(""), Rule::Metadata),
+        (|m, f, _| m.global_mut(f).attachments = nameless(m), Rule::Metadata),
+        (
+            |m, f, i| {
+                let list = nameless(m);
+                m.body_mut(f).set_attachments(i[0], list);
+            },
+            Rule::Metadata,
+        ),
+        (
+            |m, f, i| {
+                let (op, one) =
+                    (Op::Alloca(Alloca::new(Type::X86_AMX, Align::ONE, Default::default())), m.const_int(Type::I32, 1));
+                m.body_mut(f).insert_unchecked(Position::Before(i[0]), op, Flags::empty(), Type::PTR, &[one]);
+            },
+            Rule::Instruction,
+        ),
+    ];
+    for (number, (change, expected)) in changes.into_iter().enumerate() {
+        let (mut module, function, insts) = sample();
+        change(&mut module, function, &insts);
+        assert_eq!(rules(module.verify()), [expected], "change {number}");
+    }
+
+    let label_argument =
+        "declare void @g(...) define void @f() { call void (...) @g(label %a) br label %a a: ret void }";
+    assert!(irena::read(label_argument.as_bytes(), "test").unwrap_err().to_string().contains("cannot be a label"));
+    assert_eq!(rules(parse("!n = !{!0} !0 = !DISubrange(count: ptr null)").verify())[0], Rule::DebugForm);
+}
+
+#[test]
+fn a_flag_of_another_module_is_reported() {
+    let (mut module, ..) = sample();
+    let foreign = Module::new("foreign").md_tuple(&[]);
+    module.named_metadata_mut("llvm.module.flags").push(foreign);
+    assert_eq!(rules(module.verify()), [Rule::Handle]);
+}
+
+#[test]
+fn a_long_excerpt_is_abridged() {
+    let text = format!("!llvm.ident = !{{!0}} !0 = !{{{}null}}", "null, ".repeat(1000));
+    let report = parse(&text).verify().unwrap_err().to_string();
+    assert!(report.len() < 1200 && report.ends_with(" ..."), "{report}");
 }
 
 #[test]

@@ -57,8 +57,10 @@ impl Tables {
     pub(crate) fn check_arguments(&self, name: &str, args: &[Type], callee: Type) -> Checked<Type> {
         let signature = self.signature(callee);
         let fixed = signature.params.len();
-        let counts_agree = args.len() == fixed || (signature.variadic && args.len() > fixed);
-        if !counts_agree || args.iter().zip(signature.params).any(|(found, expected)| found != expected) {
+        let rest_fits = || signature.variadic && args.get(fixed..).is_some_and(|rest| !rest.contains(&Type::LABEL));
+        if (args.len() != fixed && !rest_fits())
+            || args.iter().zip(signature.params).any(|(found, expected)| found != expected)
+        {
             return Err(bad_arguments(self, name, args, callee));
         }
         Ok(signature.result)
@@ -560,6 +562,7 @@ fn bad_arguments(tables: &Tables, name: &str, args: &[Type], callee: Type) -> Er
     let params = tables.signature(callee).params;
     match args.iter().zip(params).position(|(found, expected)| found != expected) {
         Some(at) => other_type(tables, name, &format!("argument {at}"), args[at], params[at]),
+        None if args.contains(&Type::LABEL) => broken(name, "an argument cannot be a label"),
         None => invalid!("{name}: {} arguments were given to {}", args.len(), tables.show_type(callee)),
     }
 }

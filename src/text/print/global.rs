@@ -10,7 +10,8 @@ use crate::ir::{
 impl Writer<'_> {
     /// Writes all that comes before the globals.
     pub fn preamble(&mut self, module: &Module) {
-        if !module.name().is_empty() && !module.name().contains(&b'\n') {
+        // Either of these would end the comment, and the rest of the name would be read as IR.
+        if !module.name().is_empty() && memchr::memchr2(b'\n', b'\r', module.name()).is_none() {
             self.out.text("; ModuleID = '");
             self.out.bytes(module.name());
             self.out.text("'\n");

@@ -2,8 +2,8 @@
 
 use super::{Kinds, strings, vector_abi};
 use crate::ir::{
-    AllocKind as Allocation, AttrKind, AttrKind::*, AttrPlace, AttrPlaces, AttrSet, Attribute, Function, FunctionType,
-    Tables, UnnamedAddr, ensure, invalid,
+    AllocKind as Allocation, AttrKind, AttrKind::*, AttrPlace, AttrPlaces, AttrSet, Attribute, Function, Tables, Type,
+    UnnamedAddr, ensure, invalid,
 };
 use crate::verify::checker::Checked;
 use crate::verify::lookup;
@@ -15,18 +15,32 @@ const EXCLUSIVE: &[Kinds] = &[
     Kinds::new(&[SanitizeRealtime, SanitizeRealtimeBlocking]),
 ];
 
+/// What the text form insists on in a group of attributes. It is all that is asked of those of a variable.
+pub(in crate::verify) fn check_form(tables: &Tables, set: AttrSet) -> Checked {
+    let is_misplaced = |&kind: &AttrKind| !kind.places().contains(AttrPlaces::FUNCTION) && kind != Align;
+    if let Some(kind) = Kinds::of(tables, set).iter().find(is_misplaced) {
+        return Err(invalid!("{kind} does not apply to a function or variable as a whole"));
+    }
+    for &attribute in tables.attribute_payloads(set) {
+        match attribute {
+            Attribute::Int(AllocKind, 0) => return Err(invalid!("allockind cannot be empty")),
+            Attribute::Int(kind, number) => kind.check_number(number)?,
+            Attribute::Type(kind, ty) => ensure!(!ty.is_void(), "{kind} cannot have type void"),
+            // The rest are strings.
+            _ => break,
+        }
+    }
+    let is_twice = halves(tables, set, AllocSize).is_some_and(|(size, count)| size == count);
+    ensure!(!is_twice, "allocsize cannot name one parameter twice");
+    Ok(())
+}
+
 /// The rules that need nothing but the set.
 pub(super) fn check_set(tables: &Tables, set: AttrSet) -> Checked {
     let kinds = Kinds::of(tables, set);
-    if let Some(kind) = kinds.iter().find(|kind| !kind.places().contains(AttrPlaces::FUNCTION)) {
-        return Err(invalid!("{kind} does not apply to a function as a whole"));
-    }
+    ensure!(!kinds.has(Align), "align does not apply to a function as a whole");
+    check_form(tables, set)?;
     kinds.check_exclusive(EXCLUSIVE)?;
-    for attribute in tables.attribute_payloads(set) {
-        if let &Attribute::Int(kind, number) = attribute {
-            kind.check_number(number)?;
-        }
-    }
     ensure!(!kinds.has(OptimizeNone) || kinds.has(NoInline), "optnone needs noinline");
     if let Some(kind) = allocation_kind(tables, set) {
         let action = kind & (Allocation::ALLOC | Allocation::REALLOC | Allocation::FREE);
@@ -51,9 +65,9 @@ fn halves(tables: &Tables, set: AttrSet, kind: AttrKind) -> Option<(u32, u32)> {
     tables.int_attr(set, kind).map(|both| ((both >> 32) as u32, both as u32))
 }
 
-pub(super) fn check_against_signature(tables: &Tables, set: AttrSet, signature: FunctionType<'_>) -> Checked {
+pub(super) fn check_against_type(tables: &Tables, set: AttrSet, ty: Type) -> Checked {
+    let signature = tables.signature(ty);
     if let Some((size, count)) = halves(tables, set, AllocSize) {
-        ensure!(size != count, "allocsize cannot name one parameter twice");
         for index in [size].into_iter().chain((count != u32::MAX).then_some(count)) {
             let is_integer = signature.params.get(index as usize).is_some_and(|ty| ty.is_int());
             ensure!(is_integer, "allocsize names parameter {index}, which is missing or not an integer");
@@ -62,6 +76,7 @@ pub(super) fn check_against_signature(tables: &Tables, set: AttrSet, signature: 
     if let Some(format) = tables.string_attr(set, "modular-format") {
         strings::check_modular_format(format, signature)?;
     }
+    check_zeroed_variant(tables, set, ty)?;
     let variant = tables.string_attr(set, "vector-function-abi-variant");
     variant.map_or(Ok(()), |variant| vector_abi::check(tables, variant, signature))
 }
@@ -80,15 +95,18 @@ pub(in crate::verify) fn check_declared(tables: &Tables, function: Function) -> 
     ensure!(!kinds.has(Builtin), "builtin is only for calls");
     ensure!(!Kinds::of_params(tables, list).has(ElementType), "elementtype is only for calls");
     ensure!(tables.string_attr(set, "aarch64_zt0_undef").is_none(), "\"aarch64_zt0_undef\" is only for calls");
-    check_jump_table(kinds, data.unnamed_addr)?;
+    check_jump_table(kinds, data.unnamed_addr)
+}
+
+fn check_zeroed_variant(tables: &Tables, set: AttrSet, ty: Type) -> Checked {
     let variant = tables.string_attr(set, "alloc-variant-zeroed").and_then(|name| tables.find_global(name));
     let Some(variant) = variant.and_then(|variant| lookup::function(tables, variant.into())) else { return Ok(()) };
     let other = tables.function_attrs(variant, AttrPlace::Function);
     let family = |set| tables.string_attr(set, "alloc-family");
     let needs = "\"alloc-variant-zeroed\" must name a function";
-    ensure!(family(set).zip(family(other)).is_none_or(|(a, b)| a == b), "{needs} of the same \"alloc-family\"");
+    ensure!(family(set).is_none() || family(set) == family(other), "{needs} of the same \"alloc-family\"");
     let zeroes = allocation_kind(tables, other).is_some_and(|kind| kind.contains(Allocation::ZEROED));
     ensure!(zeroes, "{needs} with allockind(\"zeroed\")");
-    ensure!(tables.global(variant).value_type == data.value_type, "{needs} of the same type");
+    ensure!(tables.global(variant).value_type == ty, "{needs} of the same type");
     Ok(())
 }

@@ -4,7 +4,7 @@ mod function;
 mod strings;
 mod vector_abi;
 
-pub(super) use function::{check_declared, check_jump_table};
+pub(super) use function::{check_declared, check_form, check_jump_table};
 pub(super) use strings::is_known_string;
 
 use super::checker::{Checked, Checker, Mark};
@@ -108,20 +108,20 @@ impl Checker<'_> {
     pub(super) fn check_attributes(&mut self, list: AttrList, function_type: Type, bearer: Bearer) -> Checked {
         let use_of_list = Some((function_type, bearer));
         if self.passed_lists.get(list.id as usize) != use_of_list {
-            self.check_list(list, self.module.signature(function_type), bearer)?;
+            self.check_list(list, function_type, bearer)?;
             self.passed_lists.set(list.id as usize, use_of_list);
         }
         Ok(())
     }
 
-    fn check_list(&mut self, list: AttrList, signature: FunctionType<'_>, bearer: Bearer) -> Checked {
-        let tables: &Tables = self.module;
+    fn check_list(&mut self, list: AttrList, ty: Type, bearer: Bearer) -> Checked {
+        let (tables, signature): (&Tables, _) = (self.module, self.module.signature(ty));
         let mut earlier = Kinds::default();
         for (place, set) in tables.attr_sets(list) {
             match place {
                 AttrPlace::Function => {
                     self.attribute_sets.once(set.id as usize, Mark::VALID, |_| function::check_set(tables, set))?;
-                    function::check_against_signature(tables, set, signature)?;
+                    function::check_against_type(tables, set, ty)?;
                 }
                 AttrPlace::Return => check_value(tables, set, signature.result, AttrPlaces::RETURN)
                     .map_err(|cause| invalid!("the result: {cause}"))?,
@@ -177,9 +177,13 @@ pub(super) fn check_argument(tables: &Tables, set: AttrSet, ty: Type, result: Ty
     }
     if kinds.has(Returned) && ty != result {
         let (is_amx, is_vector) = ([ty, result].contains(&Type::X86_AMX), [ty.is_vector(), result.is_vector()]);
-        let converts = (is_vector == [true; 2] || (is_amx && is_vector != [false; 2]))
-            && !tables.scalar_type(ty).is_pointer()
-            && tables.can_cast(CastOp::BitCast, ty, result);
+        let converts = if is_vector == [true; 2] && [ty, result].iter().all(|&it| tables.scalar_type(it).is_pointer()) {
+            // LLVM compares widths, and counts a pointer as having none.
+            tables.is_scalable(ty) == tables.is_scalable(result)
+        } else {
+            (is_vector == [true; 2] || (is_amx && is_vector != [false; 2]))
+                && tables.can_cast(CastOp::BitCast, ty, result)
+        };
         ensure!(converts, "returned is on {}, but the result is {}", tables.show_type(ty), tables.show_type(result));
     }
     Ok(())
@@ -218,6 +222,7 @@ fn check_content(tables: &Tables, attribute: Attribute) -> Checked {
             ensure!(tables.is_sized(ty), "{kind} needs a sized type, not {}", tables.show_type(ty));
             ensure!(tables.alloc_size(ty).min < 1 << 32, "{kind} needs a type of less than 4 GiB");
         }
+        Attribute::Type(kind, Type::VOID) => return Err(invalid!("{kind} cannot have type void")),
         Attribute::Int(NoFpClass, mask) => {
             ensure!(mask != 0 && mask <= FloatClass::ALL.bits().into(), "{mask} is not a mask for nofpclass");
         }

@@ -103,7 +103,7 @@ pub(super) fn check_modular_format(value: &[u8], signature: FunctionType<'_>) ->
     ensure!(items(value).count() >= 5, "\"modular-format\" needs at least five items");
     let last = signature.params.len() + usize::from(signature.variadic);
     let first_argument = items(value).nth(2).and_then(unsigned);
-    let fits = first_argument.is_some_and(|position| position as usize <= last);
-    ensure!(fits, "the third item of \"modular-format\" must be a number up to {last}");
+    let fits = first_argument.is_some_and(|position| (1..=last).contains(&(position as usize)));
+    ensure!(fits, "the third item of \"modular-format\" must be a number from 1 to {last}");
     Ok(())
 }

@@ -5,6 +5,7 @@ mod bundles;
 mod musttail;
 
 pub(super) use bundles::is_attached_call;
+pub(super) use musttail::AbiAttributes;
 
 use super::attributes::{self, Bearer, Kinds};
 use super::checker::{Checked, Checker, Mark};
@@ -155,7 +156,7 @@ impl<'m> Checker<'m> {
             self.bundles(call);
         }
         if call.is_musttail() {
-            self.note(Rule::Call, musttail::check(call, bearer));
+            self.note(Rule::Call, musttail::check(call, &self.memos, bearer));
         }
         if self.scratch.debug.subprogram.is_some() && call.inst.location().is_none() && self.can_inline(call) {
             self.fault(Rule::DebugInfo, None, "a call that can be inlined needs a location, as its function has one");

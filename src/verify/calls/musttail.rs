@@ -7,6 +7,7 @@ use crate::ir::{
 use crate::verify::attributes::{Bearer, Kinds};
 use crate::verify::checker::Checked;
 use crate::verify::lookup;
+use crate::verify::memo::Memos;
 
 /// The attributes that decide how an argument is passed.
 const ABI: Kinds = Kinds::new(&[
@@ -23,7 +24,25 @@ const ABI: Kinds = Kinds::new(&[
 ]);
 const NOT_IN_TAIL_CONVENTIONS: Kinds = Kinds::new(&[InAlloca, InReg, SwiftError, Preallocated, ByRef]);
 
-pub(super) fn check(call: &Call<'_>, bearer: Bearer) -> Checked {
+/// What the parameters in one list have of [`ABI`].
+#[derive(Clone, Copy)]
+pub(in crate::verify) struct AbiAttributes {
+    kinds: Kinds,
+    /// No parameter from this one on has any.
+    end: usize,
+}
+
+impl AbiAttributes {
+    fn of(tables: &Tables, memos: &Memos, list: AttrList) -> Self {
+        let sets = tables.param_attr_sets(list);
+        memos.abi_attributes.answer(list, sets.len(), || {
+            let last = sets.iter().rposition(|&set| Kinds::of(tables, set).and(ABI).first().is_some());
+            Self { kinds: Kinds::of_params(tables, list).and(ABI), end: last.map_or(0, |last| last + 1) }
+        })
+    }
+}
+
+pub(super) fn check(call: &Call<'_>, memos: &Memos, bearer: Bearer) -> Checked {
     let (tables, convention) = (call.body.tables(), call.info.convention);
     let caller = tables.function(call.body.id());
     let (ours, theirs) = (tables.signature(tables.global(call.body.id()).value_type), call.signature);
@@ -34,11 +53,12 @@ pub(super) fn check(call: &Call<'_>, bearer: Bearer) -> Checked {
     ensure!(caller.convention == convention, "{}", differs("its calling convention"));
     check_return(call)?;
 
+    let [our_abi, their_abi] =
+        [caller.attributes, call.info.attributes].map(|list| AbiAttributes::of(tables, memos, list));
     if matches!(convention, CallingConvention::TAIL | CallingConvention::SWIFTTAIL) {
         let name = convention.keyword().unwrap_or_default();
         ensure!(!ours.variadic, "a musttail call of convention {name} cannot be variadic");
-        let used = Kinds::of_params(tables, caller.attributes).or(Kinds::of_params(tables, call.info.attributes));
-        return match used.and(NOT_IN_TAIL_CONVENTIONS).first() {
+        return match our_abi.kinds.or(their_abi.kinds).and(NOT_IN_TAIL_CONVENTIONS).first() {
             Some(kind) => {
                 Err(invalid!("with convention {name}, neither a musttail call nor its caller can use {kind}"))
             }
@@ -47,7 +67,8 @@ pub(super) fn check(call: &Call<'_>, bearer: Bearer) -> Checked {
     }
     let is_intrinsic = bearer == Bearer::Intrinsic && call.function().is_some();
     ensure!(is_intrinsic || ours.params == theirs.params, "{}", differs("its parameter types"));
-    for index in 0..ours.params.len() {
+    // From the end, so that a call of an intrinsic takes no longer than it has arguments.
+    for index in (0..ours.params.len().min(our_abi.end.max(their_abi.end))).rev() {
         let same = passing(tables, caller.attributes, index).eq(passing(tables, call.info.attributes, index));
         ensure!(same, "{} {index}", differs("how it passes parameter"));
     }

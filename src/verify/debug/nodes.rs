@@ -119,8 +119,22 @@ impl<'m> Described<'m> {
         let (node, kind) = (self.node, self.node.kind());
         let is_unique = matches!(kind, CompileUnit | AssignId) || (kind == Subprogram && is_definition(node));
         ensure!(!is_unique || node.is_distinct(), "this {kind} must be distinct");
-        if kind == File {
-            ensure!(self.has(Field::ChecksumKind) || !self.has(Field::Checksum), "a checksum needs a checksumkind");
+        match kind {
+            File => {
+                ensure!(self.has(Field::ChecksumKind) || !self.has(Field::Checksum), "a checksum needs a checksumkind")
+            }
+            CompileUnit if self.has(Field::SourceLanguageName) => {
+                ensure!(!self.has(Field::Language), "a unit cannot have both language and sourceLanguageName")
+            }
+            CompileUnit => {
+                ensure!(!self.has(Field::SourceLanguageVersion), "sourceLanguageVersion needs sourceLanguageName")
+            }
+            Subrange => {
+                let count = node.get(Field::Count).as_value();
+                let fits = count.is_none_or(|count| lookup::is_integer(self.tables, count));
+                ensure!(fits, "a count that is a constant must be a plain integer");
+            }
+            _ => {}
         }
         // The bitcode reader looks into each import before anything is verified.
         self.check_list(Field::Imports, const { Sorts::of(&[ImportedEntity]) })
@@ -159,7 +173,11 @@ impl<'m> Described<'m> {
             FixedPointType => self.check_fixed_point()?,
             File if self.has(Field::ChecksumKind) => {
                 let checksum = node.string(Field::Checksum);
-                let len = [0, 32, 40, 64][node.number(Field::ChecksumKind) as usize];
+                let len = match node.number(Field::ChecksumKind) {
+                    CSK_MD5 => 32,
+                    CSK_SHA1 => 40,
+                    _ => 64,
+                };
                 let fits = checksum.len() == len && checksum.iter().all(u8::is_ascii_hexdigit);
                 ensure!(fits, "the checksum must be {len} hexadecimal digits");
             }

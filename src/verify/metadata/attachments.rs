@@ -56,6 +56,12 @@ impl<'m> Checker<'m> {
     }
 }
 
+/// The text form cannot give an empty name.
+pub(in crate::verify) fn check_kind_has_name(tables: &Tables, kind: Kind) -> Checked {
+    ensure!(!tables.attachment_kind_name(kind).is_empty(), "the kind of an attachment needs a name");
+    Ok(())
+}
+
 #[inline]
 fn applies_to(inst: InstRef<'_>, kind: Kind) -> bool {
     let (body, op) = (inst.function(), inst.op());
@@ -149,7 +155,7 @@ fn check_content(tables: &Tables, memos: &Memos, kind: Kind, node: NodeRef<'_>) 
             let is_note = |field| is_string(field) || tuple(field).is_some_and(all_strings);
             (node.kind() == NodeKind::Tuple && some(&is_note), "strings, or nodes of strings")
         }
-        _ => return Ok(()),
+        _ => return check_kind_has_name(tables, kind),
     };
     ensure!(fits, "it must hold {expected}");
     Ok(())

@@ -7,6 +7,7 @@ mod profile;
 mod ranges;
 
 pub(super) use aliasing::SPARE_STEPS_FOR_EACH_NODE;
+pub(super) use attachments::check_kind_has_name;
 pub(super) use profile::check_entry_count;
 pub(super) use ranges::check_absolute_symbol;
 

@@ -14,12 +14,11 @@ impl Checker<'_> {
         self.enter(None);
         for (name, nodes) in module.all_named_metadata() {
             let shown = name.escape_ascii();
-            if nodes.iter().any(|node| node.tag != module.tag) {
-                return self.fault(Rule::Handle, None, format_args!("!{shown} holds a node of another module"));
-            }
             self.found.has_debug_info |= name.starts_with(b"llvm.dbg.");
             if name.starts_with(b"llvm.dbg.") && name != b"llvm.dbg.cu" {
                 self.fault(Rule::DebugInfo, None, format_args!("LLVM does not know !{shown}"));
+            } else if name.is_empty() {
+                self.fault(Rule::Metadata, None, "named metadata needs a name");
             } else if name == b"llvm.errno.tbaa" && nodes.is_empty() {
                 self.fault(Rule::Metadata, None, "!llvm.errno.tbaa cannot be empty");
             }
@@ -80,7 +79,8 @@ impl Checker<'_> {
                 );
             }
         }
-        let has = |key| module.int_flag(key).is_some();
+        // To LLVM, all ones is no value.
+        let has = |key| module.int_flag(key).is_some_and(|value| value != u64::MAX);
         if has("aarch64-elf-pauthabi-platform") != has("aarch64-elf-pauthabi-version") {
             self.fault(Rule::ModuleFlag, None, "\"aarch64-elf-pauthabi-platform\" and \"-version\" need each other");
         }
