@@ -19,6 +19,7 @@ mod calls;
 mod checker;
 mod constants;
 mod convergence;
+mod cycles;
 mod debug;
 mod exceptions;
 mod flow;

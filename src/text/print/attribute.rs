@@ -1,5 +1,6 @@
 //! Attributes.
 
+use super::constant::Sign;
 use super::writer::{Kept, Writer, keywords};
 use crate::ir::spelling::write_quoted;
 use crate::ir::{
@@ -67,7 +68,7 @@ impl Writer<'_> {
             Attribute::Range(start, end) => self.parenthesized(|this| {
                 this.ty(tables.type_of(start));
                 this.out.push(b' ');
-                this.list([start, end], |this, bound| this.int_as_number(bound, false));
+                this.list([start, end], |this, bound| this.int_as_number(bound, Sign::Signed));
             }),
             Attribute::Initializes(ranges) => self.parenthesized(|this| {
                 this.list(tables.initialized_ranges(ranges), |this, range| {

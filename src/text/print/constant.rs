@@ -11,6 +11,13 @@ use crate::ir::{
     AsmFlags, Block, ConstExpr, Constant, FloatKind, Function, InlineAsm, Op, StructType, Type, TypeKind, Value,
 };
 
+/// How the top bit of an integer is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sign {
+    Signed,
+    Unsigned,
+}
+
 impl Writer<'_> {
     pub fn constant(&mut self, value: Value) {
         let ty = self.tables.type_of(value);
@@ -58,14 +65,14 @@ impl Writer<'_> {
     }
 
     /// Writes an integer constant as a number, whatever its width.
-    pub fn int_as_number(&mut self, value: Value, unsigned: bool) {
+    pub fn int_as_number(&mut self, value: Value, sign: Sign) {
         let wide = match self.tables.constant(value) {
-            Some(Constant::Int(number)) if number >= 0 || !unsigned => return self.out.signed(number),
+            Some(Constant::Int(number)) if number >= 0 || sign == Sign::Signed => return self.out.signed(number),
             Some(Constant::Int(number)) => number.into(),
             Some(Constant::WideInt(bytes)) => num_bigint::BigInt::from_signed_bytes_le(bytes),
             _ => return self.typed(value.raw),
         };
-        let wraps = unsigned && wide.sign() == num_bigint::Sign::Minus;
+        let wraps = sign == Sign::Unsigned && wide.sign() == num_bigint::Sign::Minus;
         let width = self.tables.type_of(value).int_width().unwrap_or(0);
         self.out.display(if wraps { wide + (num_bigint::BigInt::from(1) << width) } else { wide });
     }
@@ -94,6 +101,10 @@ impl Writer<'_> {
 
     fn is_number(&self, value: Value) -> bool {
         matches!(self.tables.constant(value), Some(Constant::Int(_) | Constant::WideInt(_) | Constant::Float(_)))
+    }
+
+    fn is_undefined(&self, value: Value) -> bool {
+        matches!(self.tables.constant(value), Some(Constant::Undef | Constant::Poison))
     }
 
     fn aggregate(&mut self, ty: Type, members: &[Value]) {
@@ -142,7 +153,6 @@ impl Writer<'_> {
     /// Writes the mask of a `shufflevector` with its type. It is never a `splat`, and has no `undef`.
     pub fn shuffle_mask(&mut self, mask: Value) {
         let tables = self.tables;
-        let is_poison = |value| matches!(tables.constant(value), Some(Constant::Undef | Constant::Poison));
         let Some(constant @ (Constant::Undef | Constant::Data(_) | Constant::Aggregate(_))) = tables.constant(mask)
         else {
             return self.typed(mask.raw);
@@ -151,14 +161,11 @@ impl Writer<'_> {
         self.ty(ty);
         match constant {
             Constant::Data(bytes) => self.elements(" <", tables.member_types(ty)[0], bytes, ">"),
-            Constant::Aggregate(lanes) if !lanes.iter().all(|&lane| is_poison(lane)) => {
+            Constant::Aggregate(lanes) if !lanes.iter().all(|&lane| self.is_undefined(lane)) => {
                 self.out.text(" <");
-                self.list(
-                    lanes,
-                    |this, &lane| {
-                        if is_poison(lane) { this.out.text("i32 poison") } else { this.typed(lane.raw) }
-                    },
-                );
+                self.list(lanes, |this, &lane| {
+                    if this.is_undefined(lane) { this.out.text("i32 poison") } else { this.typed(lane.raw) }
+                });
                 self.out.push(b'>');
             }
             _ => self.out.text(" poison"),
@@ -168,14 +175,14 @@ impl Writer<'_> {
     /// The number that a `shufflevector` of an `insertelement` puts in every lane.
     fn splat_number(&self, expr: ConstExpr<'_>) -> Option<Value> {
         let tables = self.tables;
-        let is_undefined = |value| matches!(tables.constant(value), Some(Constant::Undef | Constant::Poison));
         let (Op::ShuffleVector, &[first, second, mask]) = (expr.op, expr.operands) else { return None };
         let Constant::Expr(ConstExpr { op: Op::InsertElement, operands: &[into, scalar, index], .. }) =
             tables.constant(first)?
         else {
             return None;
         };
-        let fills = is_undefined(second) && is_undefined(into) && tables.is_zero(index) && tables.is_zero(mask);
+        let fills =
+            self.is_undefined(second) && self.is_undefined(into) && tables.is_zero(index) && tables.is_zero(mask);
         (fills && self.is_number(scalar)).then_some(scalar)
     }
 
@@ -203,7 +210,7 @@ impl Writer<'_> {
         self.flags(expr.flags);
         if let Some(bounds) = expr.in_range {
             self.out.text(" inrange(");
-            self.list(bounds, |this, bound| this.int_as_number(bound, false));
+            self.list(bounds, |this, bound| this.int_as_number(bound, Sign::Signed));
             self.out.push(b')');
         }
         self.out.text(" (");

@@ -1,5 +1,6 @@
 //! Instructions. One with too few or too many operands for its own syntax gets them as a plain list.
 
+use super::constant::Sign;
 use super::writer::{DANGLING, Kept, Writer};
 use crate::ir::spelling::{write_address_space, write_quoted};
 use crate::ir::storage::Ref;
@@ -216,7 +217,7 @@ impl<'a> Writer<'a> {
                 self.operands(" ", &operands[..count], "");
                 for index in inst.operands().slice(count..) {
                     self.out.text(", ");
-                    self.int_as_number(index, true);
+                    self.int_as_number(index, Sign::Unsigned);
                 }
             }
             (_, []) => {}

@@ -1,5 +1,6 @@
 //! Metadata: mentions of it, and the definitions of nodes.
 
+use super::constant::Sign;
 use super::numbering::NodeLabel;
 use super::writer::{DANGLING, Kept, Writer, keywords};
 use crate::ir::spelling::{Short, write_escape, write_quoted};
@@ -227,6 +228,8 @@ impl Writer<'_> {
     fn number_as_names(&mut self, ty: FieldType, number: u64) {
         match ty {
             FieldType::Named(names, _) => self.named(names, number),
+            // The API can make flags that do not fit.
+            _ if number == 0 || number > u32::MAX.into() => self.out.number(number),
             FieldType::Flags => {
                 let mut rest = DebugFlags::from_bits_retain(number as u32);
                 let first = WHOLE_DEBUG_FLAGS.map(|whole| {
@@ -239,27 +242,23 @@ impl Writer<'_> {
                     self.out.text(DebugFlags::KEYWORDS.iter().find(|row| row.0 == part).map_or("0", |row| row.1));
                     self.out.text(" | ");
                 }
-                self.flag_list(DebugFlags::KEYWORDS, rest, number == 0);
+                self.flag_list(DebugFlags::KEYWORDS, rest);
             }
             FieldType::SubprogramFlags => {
-                self.flag_list(
-                    SubprogramFlags::KEYWORDS,
-                    SubprogramFlags::from_bits_retain(number as u32),
-                    number == 0,
-                );
+                self.flag_list(SubprogramFlags::KEYWORDS, SubprogramFlags::from_bits_retain(number as u32));
             }
             _ => self.out.number(number),
         }
     }
 
-    /// Ends a list of flags that is empty so far or ends in a bar.
-    fn flag_list<F: bitflags::Flags<Bits = u32> + Copy>(&mut self, table: &[(F, &str)], flags: F, is_zero: bool) {
+    /// Ends a list of flags that ends in a bar, or is empty so far and has some to come.
+    fn flag_list<F: bitflags::Flags<Bits = u32> + Copy>(&mut self, table: &[(F, &str)], flags: F) {
         keywords(table, flags, |word| {
             self.out.text(word);
             self.out.text(" | ");
         });
         match flags.bits() & !F::all().bits() {
-            0 if !is_zero => self.out.truncate(self.out.len() - " | ".len()),
+            0 => self.out.truncate(self.out.len() - " | ".len()),
             unnamed => self.out.number(unnamed),
         }
     }
@@ -279,12 +278,13 @@ impl Writer<'_> {
                 Some(bound) if bound >= -1 || spec.field != Field::Count => self.out.signed(bound),
                 _ => self.typed(value.raw),
             },
-            (FieldType::Size, Some(_)) | (FieldType::Optional, _) => self.int_as_number(value, true),
-            (FieldType::Integer, _) if node.kind() == NodeKind::Enumerator => {
-                self.int_as_number(value, node.number(Field::IsUnsigned) != 0);
-            }
+            (FieldType::Size, Some(_)) | (FieldType::Optional, _) => self.int_as_number(value, Sign::Unsigned),
             (FieldType::Integer, _) => {
-                self.int_as_number(value, node.number(Field::Encoding) != dwarf::DW_ATE_signed_fixed);
+                let is_signed = match node.kind() {
+                    NodeKind::Enumerator => node.number(Field::IsUnsigned) == 0,
+                    _ => node.number(Field::Encoding) == dwarf::DW_ATE_signed_fixed,
+                };
+                self.int_as_number(value, if is_signed { Sign::Signed } else { Sign::Unsigned });
             }
             _ => self.typed(value.raw),
         }

@@ -17,6 +17,7 @@ pub(super) enum NodeLabel {
     Unknown,
 }
 
+/// Set in the number of a node that is an expression.
 const EXPRESSION: u32 = 1 << 31;
 
 /// Each table holds one more than the number, and zero where there is none.
@@ -56,7 +57,7 @@ impl Numbering {
         for function in module.functions() {
             numbering.add_group_of(module, module.function(function).attributes);
         }
-        let mut finder = StructFinder::new(module, false);
+        let mut finder = StructFinder::new(module);
         finder.add_globals();
         for function in module.functions() {
             numbering.add_attachments(module, module.global(function).attachments);
@@ -65,7 +66,7 @@ impl Numbering {
         }
         // Metadata seldom mentions a struct, and only then is it worth a second walk.
         if numbering.nodes_hold_types {
-            finder = StructFinder::new(module, true);
+            finder = StructFinder::looking_into_nodes(module);
             finder.add_globals();
             module.functions().for_each(|function| finder.add_function(function, body(function), |_| {}));
             let named = module.all_named_metadata().flat_map(|(_, nodes)| nodes);
@@ -83,7 +84,7 @@ impl Numbering {
             numbering.add_group_of(tables, own.attributes);
         }
         numbering.add_attachments(tables, data.attachments);
-        let mut finder = StructFinder::new(tables, false);
+        let mut finder = StructFinder::new(tables);
         finder.add_function(function.id(), Some(function), |inst| numbering.add_inst(inst));
         numbering.add_trailing_records(function);
         numbering.set_structs(finder);

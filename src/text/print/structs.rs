@@ -25,7 +25,8 @@ pub(super) fn first_sight(seen: &mut [bool], index: usize) -> bool {
 }
 
 impl<'m> StructFinder<'m> {
-    pub fn new(tables: &'m Tables, look_into_nodes: bool) -> Self {
+    /// One that does not look into nodes.
+    pub fn new(tables: &'m Tables) -> Self {
         Self {
             tables,
             unnamed: Vec::new(),
@@ -33,9 +34,13 @@ impl<'m> StructFinder<'m> {
             seen_types: vec![false; tables.type_bound()],
             seen_constants: vec![false; tables.constant_bound()],
             seen_lists: vec![false; tables.attr_list_bound()],
-            seen_nodes: vec![false; if look_into_nodes { tables.node_bound() } else { 0 }],
+            seen_nodes: Vec::new(),
             pending_types: Vec::new(),
         }
+    }
+
+    pub fn looking_into_nodes(tables: &'m Tables) -> Self {
+        Self { seen_nodes: vec![false; tables.node_bound()], ..Self::new(tables) }
     }
 
     /// Whether an interned constant is more than a plain scalar.

@@ -73,6 +73,10 @@ impl Kinds {
         })
     }
 
+    pub fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
     pub fn first(self) -> Option<AttrKind> {
         self.iter().next()
     }

@@ -104,7 +104,7 @@ impl<'m> Call<'m> {
 /// Whether a global that is no intrinsic asks nothing of those who call it.
 pub(super) fn is_plain_callee(tables: &Tables, global: Global) -> bool {
     let function = tables.global(global).as_function();
-    function.is_none_or(|function| Kinds::of_params(tables, function.attributes).and(ABOUT_ARGUMENTS).first().is_none())
+    function.is_none_or(|function| !Kinds::of_params(tables, function.attributes).intersects(ABOUT_ARGUMENTS))
 }
 
 impl<'m> Checker<'m> {
@@ -185,10 +185,9 @@ impl<'m> Checker<'m> {
         let signature = check_signature(call, bearer, &mut self.passable_types);
         if self.note(Rule::Attribute, outcome) & self.note(Rule::Call, signature) && bearer != Bearer::Assembly {
             self.call_sites.set(index, mark);
-            let demands = Kinds::of_params(tables, list).and(ABOUT_ARGUMENTS);
-            let demands = demands.or(Kinds::at(tables, list, AttrPlace::Function).and(ABOUT_CALLEE));
             if bearer == Bearer::Function
-                && demands.first().is_none()
+                && !Kinds::of_params(tables, list).intersects(ABOUT_ARGUMENTS)
+                && !Kinds::at(tables, list, AttrPlace::Function).intersects(ABOUT_CALLEE)
                 && call.info.bundles.is_empty()
                 && !needs_direct_callee(tables, call.signature.result)
                 && attributes::check_count(tables, list, call.signature.params.len()).is_ok()
@@ -230,7 +229,7 @@ fn check_against_callee(call: &Call<'_>, memos: &Memos) -> Checked {
     let tables = call.body.tables();
     attributes::check_count(tables, call.info.attributes, call.args.len())?;
     let kinds = Kinds::at(tables, call.info.attributes, AttrPlace::Function);
-    if kinds.and(ABOUT_CALLEE).first().is_none() {
+    if !kinds.intersects(ABOUT_CALLEE) {
         return Ok(());
     }
     attributes::check_jump_table(kinds, None)?;

@@ -36,7 +36,7 @@ impl AbiAttributes {
     fn of(tables: &Tables, memos: &Memos, list: AttrList) -> Self {
         let sets = tables.param_attr_sets(list);
         memos.abi_attributes.answer(list, sets.len(), || {
-            let last = sets.iter().rposition(|&set| Kinds::of(tables, set).and(ABI).first().is_some());
+            let last = sets.iter().rposition(|&set| Kinds::of(tables, set).intersects(ABI));
             Self { kinds: Kinds::of_params(tables, list).and(ABI), end: last.map_or(0, |last| last + 1) }
         })
     }

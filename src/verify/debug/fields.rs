@@ -20,7 +20,8 @@ impl Sorts {
     pub const DECLARATION: Self = Self(1 << 59);
     pub const LOCATION: Self = Self::of(&[Location]);
     const NODE: Self = Self(Self::NULL.0 - 1);
-    const ANY: Self = Self(!Self::NUMBER.0);
+    const ANY: Self = Self(!0);
+    const ANY_BUT_NUMBER: Self = Self(!Self::NUMBER.0);
 
     pub const TYPE: Self =
         Self::of(&[BasicType, FixedPointType, StringType, DerivedType, SubrangeType, CompositeType, SubroutineType]);
@@ -29,10 +30,15 @@ impl Sorts {
     const SCOPE: Self =
         Self::of(&[File, CompileUnit, Namespace, CommonBlock, Module]).or(Self::TYPE).or(Self::LOCAL_SCOPE);
     /// What has a DWARF tag.
-    const ENTITY: Self = Self(
-        Self::NODE.0
-            & !Self::of(&[Tuple, Location, Expression, GlobalVariableExpression, AssignId, Macro, MacroFile]).0,
-    );
+    const ENTITY: Self = Self::NODE.without(Self::of(&[
+        Tuple,
+        Location,
+        Expression,
+        GlobalVariableExpression,
+        AssignId,
+        Macro,
+        MacroFile,
+    ]));
     const COMPUTED: Self = Self::of(&[LocalVariable, GlobalVariable, Expression]);
     const BOUND: Self = Self::COMPUTED.or(Self::CONSTANT);
     const SIZE: Self = Self::BOUND.or(Self::NUMBER);
@@ -48,6 +54,10 @@ impl Sorts {
 
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
     pub const fn optional(self) -> Self {
@@ -119,18 +129,18 @@ const fn wanted(kind: NodeKind, field: Field) -> Sorts {
         (Subprogram, F::Unit) => Sorts::of(&[CompileUnit]),
         (Subprogram, F::Declaration) => Sorts::DECLARATION,
         (CommonBlock, F::Declaration) => Sorts::of(&[GlobalVariable]),
-        (LocalVariable, F::Type) => Sorts(Sorts::TYPE.0 & !Sorts::of(&[SubroutineType]).0),
+        (LocalVariable, F::Type) => Sorts::TYPE.without(Sorts::of(&[SubroutineType])),
         (ImportedEntity, F::Entity) => Sorts::ENTITY,
         (Macro | MacroFile, F::Type)
         | (SubrangeType | Module, F::Scope | F::File)
         | (LexicalBlock | LexicalBlockFile | CommonBlock | ImportedEntity, F::File | F::Elements)
-        | (GlobalVariable, F::TemplateParams) => Sorts(!0),
+        | (GlobalVariable, F::TemplateParams) => Sorts::ANY,
         (_, F::Scope) => Sorts::SCOPE,
         (_, F::File) => Sorts::of(&[File]),
         (_, F::Type | F::BaseType | F::VtableHolder | F::ContainingType) => Sorts::TYPE,
         (_, F::Elements | F::TemplateParams | F::Types | F::RetainedNodes | F::ThrownTypes | F::Nodes)
         | (_, F::Enums | F::RetainedTypes | F::Globals | F::Imports | F::Macros) => Sorts::of(&[Tuple]),
-        _ => Sorts(!0),
+        _ => Sorts::ANY,
     };
     optional.optional()
 }
@@ -141,11 +151,11 @@ const fn readable(kind: NodeKind, field: Field, ty: FieldType) -> (Sorts, u64) {
     match ty {
         FieldType::Node => match (kind, field) {
             (Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label, Field::Scope)
-            | (CompileUnit, Field::File) => (Sorts(Sorts::ANY.0 & !Sorts::NULL.0), 0),
-            _ => (Sorts::ANY, 0),
+            | (CompileUnit, Field::File) => (Sorts::ANY_BUT_NUMBER.without(Sorts::NULL), 0),
+            _ => (Sorts::ANY_BUT_NUMBER, 0),
         },
-        FieldType::Bound | FieldType::ExpressionBound => (Sorts::ANY, 0),
-        FieldType::Size => (Sorts(!0), u64::MAX),
+        FieldType::Bound | FieldType::ExpressionBound => (Sorts::ANY_BUT_NUMBER, 0),
+        FieldType::Size => (Sorts::ANY, u64::MAX),
         FieldType::String | FieldType::OptionalString => (Sorts::STRING.optional(), 0),
         FieldType::Integer | FieldType::Optional => (Sorts::CONSTANT.optional(), 0),
         FieldType::OptionalEnumKind => (Sorts::CONSTANT.optional(), dwarf::DW_APPLE_ENUM_KIND_Open),

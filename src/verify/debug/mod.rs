@@ -20,6 +20,9 @@ use crate::ir::{
     invalid,
 };
 
+/// Parameters are numbered from 1, in 16 bits.
+const LAST_PARAMETER: usize = u16::MAX as usize;
+
 /// What is known of the current function's debug information.
 #[derive(Default)]
 pub(super) struct FunctionDebugInfo {
@@ -181,7 +184,7 @@ impl<'m> Checker<'m> {
             ensure!(ty.is_pointer() || ty.is_int(), "#dbg_declare needs a pointer or an integer for this variable");
         }
         let debug = &mut self.scratch.debug;
-        if let number @ 1..=0xffff = variable.number(Field::Arg) as usize
+        if let number @ 1..=LAST_PARAMETER = variable.number(Field::Arg) as usize
             && debug.subprogram.is_some()
             && location.get(Field::InlinedAt).is_null()
         {

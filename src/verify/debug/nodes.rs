@@ -11,6 +11,7 @@ use crate::verify::memo::{Items, Memos};
 use crate::verify::metadata::Locations;
 use crate::verify::{Rule, lookup};
 
+/// The `kind` of a fixed-point type whose scale is a fraction.
 const RATIONAL: u64 = 2;
 
 impl<'m> Checker<'m> {

@@ -1,15 +1,16 @@
 //! Metadata: the walk that reaches each node once, and the rules of all but debug information.
 
-mod aliasing;
 mod attachments;
 mod named;
 mod profile;
 mod ranges;
+mod scopes;
+mod tbaa;
 
-pub(super) use aliasing::SPARE_STEPS_FOR_EACH_NODE;
 pub(super) use attachments::check_kind_has_name;
 pub(super) use profile::check_entry_count;
 pub(super) use ranges::check_absolute_symbol;
+pub(super) use tbaa::SPARE_STEPS_FOR_EACH_NODE;
 
 use super::checker::Checker;
 use super::debug::Sorts;
