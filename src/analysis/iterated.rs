@@ -40,6 +40,13 @@ struct Marks {
 const FRONTIER_ALLOWANCE: usize = 16;
 
 impl IteratedFrontier {
+    /// One that is ready for questions about a graph.
+    pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
+        let mut frontier = Self::default();
+        frontier.compute(cfg, dominators);
+        frontier
+    }
+
     /// Makes it ready for questions about this graph, in the memory that it has.
     pub fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
         self.has_frontiers = self.frontiers.compute_up_to(cfg, dominators, FRONTIER_ALLOWANCE * cfg.blocks().len());

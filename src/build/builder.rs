@@ -29,7 +29,7 @@ pub struct Builder<'m> {
 }
 
 impl Module {
-    /// Gives a declaration a body with one empty block, and returns a builder at its end.
+    /// Gives a declaration a body with one empty block, and returns a builder at its end. Panics if it has a body.
     #[inline]
     #[track_caller]
     pub fn define(&mut self, function: Function) -> Builder<'_> {
@@ -143,7 +143,7 @@ impl<'m> Builder<'m> {
         }
     }
 
-    /// The function's argument at this position.
+    /// The function's argument at this position. Panics if there is none.
     #[doc(alias = "getArg", alias = "get_nth_param")]
     #[inline]
     #[track_caller]
@@ -180,7 +180,7 @@ impl<'m> Builder<'m> {
     pub fn try_build(&mut self, op: Op, flags: Flags, operands: &[Value]) -> Result<Value, Error> {
         if operands.iter().all(|operand| operand.is_constant())
             && self.settings.folds(op)
-            && let Some(constant) = self.try_fold(op, flags, operands, None)?
+            && let Some(constant) = self.try_fold(op, flags, operands)?
         {
             return Ok(constant);
         }

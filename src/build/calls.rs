@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::operand::{Term, Values};
 use super::{Args, Builder};
 use crate::ir::{
-    AttrKind, AttrList, AttrPlace, Attribute, Block, BundleShape, CallInfo, CallSite, CallingConvention, Constant,
-    Error, Flags, Function, InlineAsm, Inst, Op, OrPanic, Tables, TailCall, Type, Value, ensure, invalid,
+    AttrList, AttrPlace, Attribute, Block, BundleShape, CallInfo, CallSite, CallingConvention, Constant, Error, Flags,
+    Function, InlineAsm, Inst, Op, OrPanic, TailCall, Type, Value, ensure, invalid,
 };
 
 /// What to call, and how. A [`Function`] converts into a plain call of it.
@@ -151,30 +151,6 @@ impl Builder<'_> {
     #[track_caller]
     pub fn inline_asm(&mut self, asm: InlineAsm<'_>) -> Call<'static> {
         Call::indirect(asm.ty, self.try_constant(Type::PTR, Constant::InlineAsm(asm)).or_panic())
-    }
-
-    /// Adds an attribute to a call that is already there.
-    #[doc(alias = "addFnAttr", alias = "addParamAttr", alias = "addRetAttr")]
-    #[track_caller]
-    pub fn add_call_attr(&mut self, call: impl Into<Value>, place: AttrPlace, attribute: impl Into<Attribute>) {
-        self.change_call_attrs(call.into(), |tables, list| tables.with_attr(list, place, attribute));
-    }
-
-    /// Takes an attribute from a call, if it has it. The callee's own attributes stay.
-    #[doc(alias = "removeFnAttr", alias = "removeParamAttr", alias = "removeRetAttr")]
-    #[track_caller]
-    pub fn remove_call_attr(&mut self, call: impl Into<Value>, place: AttrPlace, kind: AttrKind) {
-        self.change_call_attrs(call.into(), |tables, list| tables.without_attr(list, place, kind));
-    }
-
-    #[track_caller]
-    fn change_call_attrs(&mut self, call: Value, change: impl FnOnce(&mut Tables, AttrList) -> AttrList) {
-        let inst = self.view().definition(call).map(|inst| (inst.id(), inst.op()));
-        let Some((inst, op, site)) = inst.and_then(|(inst, op)| Some((inst, op, op.call_site()?))) else {
-            panic!("only a call has attributes")
-        };
-        let site = self.changed_call_site(site, |tables, info| info.attributes = change(tables, info.attributes));
-        self.set_op(inst, op.with_call_site(site));
     }
 
     #[track_caller]

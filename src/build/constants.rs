@@ -12,7 +12,8 @@ impl Tables {
         self.try_wide_int(ty, &number.to_le_bytes()).or_panic()
     }
 
-    /// An unsigned integer of any width from its words, the least significant first.
+    /// An unsigned integer of any width from its words, the least significant first. It is cut to the type's width.
+    /// Panics unless the type is an integer or a vector of one.
     #[doc(alias = "APInt", alias = "const_int_arbitrary_precision")]
     #[track_caller]
     pub fn const_wide_int(&mut self, ty: Type, words: &[u64]) -> Value {
@@ -54,7 +55,7 @@ impl Tables {
         self.const_bytes(bytes)
     }
 
-    /// The array of these constants, which have type `element`.
+    /// The array of these constants, which have type `element`. Panics if one has not.
     #[doc(alias = "ConstantArray")]
     #[track_caller]
     pub fn const_array(&mut self, element: Type, members: &[Value]) -> Value {
@@ -62,7 +63,7 @@ impl Tables {
         self.const_aggregate(ty, members)
     }
 
-    /// The vector of these constants, which have one type.
+    /// The vector of these constants, which have one type. Panics if they have not, or there are none.
     #[doc(alias = "ConstantVector")]
     #[track_caller]
     pub fn const_vector(&mut self, lanes: &[Value]) -> Value {
@@ -71,7 +72,8 @@ impl Tables {
         self.const_aggregate(ty, lanes)
     }
 
-    /// The literal struct of these constants. A named one comes from [`const_aggregate`](Self::const_aggregate).
+    /// The literal struct of these constants. A named one comes from [`const_aggregate`](Self::const_aggregate). Panics
+    /// on a value that is not a constant.
     #[doc(alias = "ConstantStruct", alias = "getAnon")]
     #[track_caller]
     pub fn const_struct(&mut self, fields: &[Value]) -> Value {
@@ -87,7 +89,8 @@ impl Tables {
         self.try_constant(self.type_of(function), Constant::BlockAddress(function, block)).or_panic()
     }
 
-    /// A new identified struct with these fields. To give them later, see [`add_struct`](Self::add_struct).
+    /// A new identified struct with these fields. To give them later, see [`add_struct`](Self::add_struct). Panics if a
+    /// struct cannot hold them.
     #[track_caller]
     pub fn named_struct_type(&mut self, name: impl AsRef<[u8]>, fields: &[Type]) -> Type {
         let ty = self.add_struct(name);

@@ -71,7 +71,7 @@ impl Builder<'_> {
         self.add_any(Op::Switch, &[value, default.into()])
     }
 
-    /// Adds a case to a `switch`.
+    /// Adds a case to a `switch`. Panics on any other instruction.
     #[doc(alias = "addCase")]
     #[track_caller]
     pub fn add_case(&mut self, switch: Inst, value: impl Operand, target: Block) {
@@ -101,7 +101,7 @@ impl Builder<'_> {
         self.add_any(Op::Phi(ty), &operands).into()
     }
 
-    /// Adds an edge to a `phi`.
+    /// Adds an edge to a `phi`. Panics on any other value.
     #[doc(alias = "addIncoming")]
     #[track_caller]
     pub fn add_incoming(&mut self, phi: Value, value: impl Operand, from: Block) {

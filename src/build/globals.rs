@@ -26,7 +26,8 @@ impl Module {
     /// Gives a variable its initial value. Panics unless that is a constant of the variable's type.
     #[doc(alias = "setInitializer")]
     #[track_caller]
-    pub fn set_initializer(&mut self, variable: Global, value: Value) {
+    pub fn set_initializer(&mut self, variable: Global, value: impl Into<Value>) {
+        let value = value.into();
         let (found, expected) = (self.type_of_constant(value).or_panic(), self.global(variable).value_type);
         let show = |ty| self.show_type(ty);
         assert!(found == expected, "the initialiser has type {}, expected {}", show(found), show(expected));
@@ -59,7 +60,8 @@ impl Module {
         self.global_mut(global).attachments = self.with_attachment(old, kind, node);
     }
 
-    /// Puts a global into the comdat that has its name, which is added with this kind if need be.
+    /// Puts a global into the comdat that has its name, which is added with this kind if need be. Panics if the global
+    /// has no name.
     #[track_caller]
     pub fn put_in_own_comdat(&mut self, global: impl Into<Global>, kind: ComdatKind) -> Comdat {
         let global = global.into();
@@ -79,18 +81,18 @@ fn lacks_vendor(triple: &str) -> bool {
 }
 
 impl Tables {
-    /// Adds an external variable with this initial value, in the address space that the layout has for globals.
-    /// A name that is taken gets a suffix. [`Module::global_mut`] changes the rest.
+    /// Adds an external variable with this initial value, in the address space that the layout has for globals. A name
+    /// that is taken gets a suffix. [`Module::global_mut`] changes the rest. Panics unless the value is a constant.
     #[doc(alias = "GlobalVariable")]
     #[track_caller]
-    pub fn add_global_variable(&mut self, name: impl AsRef<[u8]>, value: Value) -> Global {
-        self.add_global(name, self.defined_variable(value, false))
+    pub fn add_global_variable(&mut self, name: impl AsRef<[u8]>, value: impl Into<Value>) -> Global {
+        self.add_global(name, self.defined_variable(value.into(), false))
     }
 
     /// As [`add_global_variable`](Self::add_global_variable), for one that is never written.
     #[track_caller]
-    pub fn add_global_constant(&mut self, name: impl AsRef<[u8]>, value: Value) -> Global {
-        self.add_global(name, self.defined_variable(value, true))
+    pub fn add_global_constant(&mut self, name: impl AsRef<[u8]>, value: impl Into<Value>) -> Global {
+        self.add_global(name, self.defined_variable(value.into(), true))
     }
 
     /// Adds a private constant that holds the text and a zero, and that the linker may merge with its equals.

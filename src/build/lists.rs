@@ -59,7 +59,7 @@ impl Tables {
     }
 
     fn list_members(&self, name: &str) -> &[Value] {
-        let value = self.find_global(name).and_then(|list| self.global(list).as_variable()?.initializer);
+        let value = self.find_global(name).and_then(|list| self.initializer(list));
         value.map_or(&[], |value| self.constant_operands(value))
     }
 

@@ -28,6 +28,8 @@ impl Term {
 /// A number takes the type that its place asks for: that of the other operand, of the parameter, or of the function's
 /// result. For a vector type it is splatted. Where nothing decides, it keeps its own width, and `usize` is `i64`.
 /// An integer that fits the type neither as signed nor as unsigned is a mistake, like a wrong type.
+///
+/// Other crates cannot implement this trait.
 pub trait Operand: Copy {
     #[doc(hidden)]
     fn term(self) -> Term;
@@ -58,6 +60,8 @@ operands! {
 }
 
 /// Several [`Operand`]s: a slice or `Vec` of values, an array, or a tuple of up to eight of any kinds.
+///
+/// Other crates cannot implement this trait.
 pub trait Args {
     #[doc(hidden)]
     fn count(&self) -> usize;

@@ -119,7 +119,12 @@ impl<'m> Builder<'m> {
         self.settings.location = location;
     }
 
-    /// Sets whether operations on constants give constants, as they do at first, or instructions.
+    /// Whether operations on constants give constants, as they do at first, or instructions.
+    pub fn folding(&self) -> bool {
+        self.settings.folding
+    }
+
+    /// Turns [`folding`](Self::folding) on or off.
     #[doc(alias = "NoFolder")]
     pub fn set_folding(&mut self, folding: bool) {
         self.settings.folding = folding;
@@ -139,7 +144,13 @@ impl<'m> Builder<'m> {
         self.settings.change(|settings| settings.fast_math = flags);
     }
 
-    /// Sets the `!fpmath` of new instructions and calls with a floating-point result.
+    /// The `!fpmath` of new instructions and calls with a floating-point result.
+    #[doc(alias = "getDefaultFPMathTag")]
+    pub fn fpmath(&self) -> Option<Node> {
+        self.settings.fpmath
+    }
+
+    /// Sets or removes the [`fpmath`](Self::fpmath).
     #[doc(alias = "setDefaultFPMathTag")]
     #[track_caller]
     pub fn set_fpmath(&mut self, accuracy: Option<Node>) {
@@ -147,11 +158,25 @@ impl<'m> Builder<'m> {
         self.settings.change(|settings| settings.fpmath = accuracy);
     }
 
+    /// What floating-point operations may assume, if they are [constrained](Self::set_strict_fp).
+    #[doc(alias = "getIsFPConstrained")]
+    pub fn strict_fp(&self) -> Option<StrictFp> {
+        self.settings.strict_fp
+    }
+
     /// With `Some`, floating-point operations become constrained intrinsics and calls get `strictfp`.
     /// The function needs that attribute too.
     #[doc(alias = "setIsFPConstrained")]
     pub fn set_strict_fp(&mut self, mode: Option<StrictFp>) {
         self.settings.change(|settings| settings.strict_fp = mode);
+    }
+
+    /// The metadata of one kind that every new instruction gets.
+    pub fn default_attachment(&self, kind: AttachmentKind) -> Option<Node> {
+        match kind {
+            AttachmentKind::DBG => self.current_location(),
+            _ => self.find_attachment(self.settings.attachments, kind),
+        }
     }
 
     /// Sets or removes metadata that every new instruction gets, such as `!nosanitize`.

@@ -24,7 +24,8 @@ impl Builder<'_> {
         self.build(Op::InsertElement, Flags::empty(), &operands)
     }
 
-    /// `shufflevector`. A negative entry of the mask gives `poison`, and so does a missing second vector.
+    /// `shufflevector`. A negative entry of the mask gives `poison`, and so does a missing second vector. For scalable
+    /// vectors, panics unless the mask is all 0 or all negative.
     #[doc(alias = "CreateShuffleVector", alias = "build_shuffle_vector")]
     #[track_caller]
     pub fn shuffle(&mut self, first: Value, second: impl Into<Option<Value>>, mask: &[i32]) -> Value {
@@ -155,7 +156,7 @@ impl Builder<'_> {
     }
 
     /// As many lanes as one vector has, taken from the two end to end. They start at lane `offset` of the first, or if
-    /// that is negative, so many before its end.
+    /// that is negative, so many before its end. Panics if the offset is beyond the lanes.
     #[doc(alias = "CreateVectorSplice")]
     #[track_caller]
     pub fn splice(&mut self, first: Value, second: Value, offset: i32) -> Value {
@@ -170,7 +171,7 @@ impl Builder<'_> {
         self.shuffle_by(first, Some(second), start..start + count)
     }
 
-    /// The first lanes of 2 to 8 vectors, then their second lanes, and so on.
+    /// The first lanes of 2 to 8 vectors, then their second lanes, and so on. Panics on any other number of them.
     #[doc(alias = "CreateVectorInterleave")]
     #[track_caller]
     pub fn interleave(&mut self, vectors: &[Value]) -> Value {

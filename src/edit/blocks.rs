@@ -9,7 +9,7 @@ impl FunctionMut<'_> {
     /// As [`split_block`](Self::split_block), and the old block branches to the new one, so the function stays valid.
     ///
     /// It is an error if `first` is a phi or a pad, which belong to the edges into the old block.
-    #[doc(alias = "SplitBlock")]
+    #[doc(alias = "SplitBlock", alias = "splitBasicBlock")]
     #[track_caller]
     pub fn split_before(&mut self, first: Inst) -> Result<Block, Error> {
         let view = self.view().inst(first);
@@ -68,7 +68,7 @@ impl FunctionMut<'_> {
         }
     }
 
-    /// Takes the edges that fail the test out of a phi.
+    /// Takes the edges that fail the test out of a phi. Panics on any other instruction.
     #[doc(alias = "removeIncomingValueIf")]
     #[track_caller]
     pub fn retain_incoming(&mut self, phi: Inst, mut keep: impl FnMut(Value, Block) -> bool) {

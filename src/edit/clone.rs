@@ -103,7 +103,7 @@ impl Module {
     }
 
     fn scope_mapper(&mut self, function: Function, successor: Option<Node>) -> Mapper<'_, OwnScopes> {
-        let subprogram = self.find_attachment(self.global(function).attachments, AttachmentKind::DBG);
+        let subprogram = self.global_attachment(function, AttachmentKind::DBG);
         let policy = OwnScopes { subprogram, successor, is_inside: HashMap::default() };
         Mapper::new(None, &mut self.tables, Extent::Part, policy)
     }

@@ -24,7 +24,8 @@ impl FunctionMut<'_> {
         Ok(())
     }
 
-    /// Puts `new` wherever the function has an instruction's result, and erases that. Panics if their types differ.
+    /// Puts `new` wherever the function has an instruction's result, and erases that. Panics if their types differ,
+    /// or `new` is that result.
     #[doc(alias = "ReplaceInstWithValue")]
     #[track_caller]
     pub fn replace_and_erase(&mut self, inst: Inst, new: impl Into<Value>) {
@@ -95,7 +96,8 @@ impl FunctionMut<'_> {
         Ok(())
     }
 
-    /// Erases the blocks that no path from the entry reaches, and returns how many there were.
+    /// Erases the blocks that no path from the entry reaches, and returns how many there were. It fails as
+    /// [`erase_blocks`](Self::erase_blocks) does.
     #[doc(alias = "EliminateUnreachableBlocks")]
     pub fn erase_unreachable_blocks(&mut self) -> Result<usize, StillUsed> {
         let cfg = Cfg::new(self.view());
@@ -140,6 +142,7 @@ fn holds(tables: &Tables, outer: Value, inner: Value, seen: &mut HashSet<Value>)
 impl Module {
     /// As [`FunctionMut::erase_blocks`], but it looks for the blocks' addresses in every body, and first loads those
     /// that are unloaded. Metadata that has such an address gets `null`, and debug records get `poison`.
+    /// Panics on a declaration.
     #[track_caller]
     pub fn erase_blocks(&mut self, function: Function, blocks: &[Block]) -> Result<(), StillUsed> {
         let Some(&first) = blocks.first() else { return Ok(()) };

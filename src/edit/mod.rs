@@ -4,6 +4,7 @@
 //! This module has the types that they take and give.
 
 mod blocks;
+mod calls;
 mod clone;
 mod cursor;
 mod declaration;

@@ -5,9 +5,7 @@ use smallvec::SmallVec;
 use super::map::{Extent, KeepNodes, Mapper};
 use crate::ir::body::Remap;
 use crate::ir::storage::{HashSet, RefKind};
-use crate::ir::{
-    CallInfo, Error, FunctionMut, InstRef, Metadata, MetadataKind, Node, NodeContent, OrPanic, Tables, Use, invalid,
-};
+use crate::ir::{FunctionMut, InstRef, Metadata, MetadataKind, Node, NodeContent, OrPanic, Tables, Use};
 use crate::{Function, Global, Inst, Module, Value};
 
 impl FunctionMut<'_> {
@@ -61,33 +59,6 @@ impl FunctionMut<'_> {
                 self.set_operand_unchecked(user, index, operand);
             }
         }
-    }
-
-    /// Makes a `call`, `invoke` or `callbr` call a function, with that function's type and calling convention.
-    ///
-    /// It is an error if the arguments or the result do not suit that type. The call keeps its attributes.
-    #[doc(alias = "setCalledFunction")]
-    #[track_caller]
-    pub fn set_callee(&mut self, call: Inst, callee: Function) -> Result<(), Error> {
-        let view = self.view().inst(call);
-        let (op, flags) = (view.op(), view.flags());
-        let old_site = op.call_site().ok_or_else(|| invalid!("{} has no callee", op.keyword()))?;
-        let (ty, convention) = (self.global(callee).value_type, self.function(callee).convention);
-        let old = self.call_info(old_site);
-        let (keeps_type, mut site) = (old.ty == ty, old_site);
-        if !keeps_type || old.convention != convention {
-            site = self.changed_call_site(site, |_, info| *info = CallInfo { ty, convention, ..*info });
-        }
-        if keeps_type {
-            if site != old_site {
-                self.set_call_attributes(call, site);
-            }
-            self.set_operand_unchecked(call, 0, callee);
-            return Ok(());
-        }
-        let mut operands: SmallVec<[Value; 16]> = self.view().inst(call).operands().collect();
-        operands[0] = callee.into();
-        self.try_rewrite(call, op.with_call_site(site), flags, &operands)
     }
 }
 

@@ -305,7 +305,8 @@ impl Tables {
         self.try_constant(ty, Constant::Aggregate(members)).or_panic()
     }
 
-    /// A vector of this type with `scalar` in every lane; for the scalar's own type, the scalar.
+    /// A vector of this type with `scalar` in every lane; for the scalar's own type, the scalar. Panics unless the
+    /// scalar suits the type, and beyond [`limits::SPLAT_LANES`].
     #[track_caller]
     pub fn const_splat(&mut self, ty: Type, scalar: Value) -> Value {
         self.try_const_splat(ty, scalar).or_panic()

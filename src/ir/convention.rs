@@ -28,9 +28,9 @@ macro_rules! conventions {
             }
 
             /// The convention that the text form spells so.
-            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+            pub fn from_keyword(word: &(impl AsRef<[u8]> + ?Sized)) -> Option<Self> {
                 mod spelled { $(pub const $name: &[u8] = $keyword.as_bytes();)* }
-                match word { $(spelled::$name => Some(Self::$name),)* _ => None }
+                match word.as_ref() { $(spelled::$name => Some(Self::$name),)* _ => None }
             }
         }
     };

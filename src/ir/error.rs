@@ -4,7 +4,7 @@ use std::fmt;
 
 /// Why a type, constant or instruction cannot be made as asked.
 ///
-/// Methods whose names begin with `try_` return it. Their plain twins panic with the same message.
+/// Methods whose names begin with `try_` return it. Where one has a plain twin, that panics with the same message.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Message>);
 

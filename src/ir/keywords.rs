@@ -35,18 +35,18 @@ macro_rules! keywords {
             /// Every variant, in the order of declaration.
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
 
-            /// How the text form spells it.
+            /// Its keyword, which is also how it displays.
             #[inline]
             pub const fn keyword(self) -> &'static str {
                 match self { $(Self::$variant => $keyword,)* }
             }
 
-            /// The variant that the text form spells so.
+            /// The variant with this keyword.
             #[inline]
-            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+            pub fn from_keyword(word: &(impl AsRef<[u8]> + ?Sized)) -> Option<Self> {
                 #[allow(non_upper_case_globals)]
                 mod spelled { $(pub const $variant: &[u8] = $keyword.as_bytes();)* }
-                match word { $(spelled::$variant => Some(Self::$variant),)* _ => None }
+                match word.as_ref() { $(spelled::$variant => Some(Self::$variant),)* _ => None }
             }
         }
 
@@ -63,7 +63,7 @@ macro_rules! keyword_flags {
     ($(#[$meta:meta])* $name:ident: $($flag:ident = $keyword:literal, $bits:literal;)*) => {
         bitflags::bitflags! {
             $(#[$meta])*
-            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
             pub struct $name: u32 {
                 $(#[doc = concat!("`", $keyword, "`")] const $flag = $bits;)*
             }
@@ -75,9 +75,9 @@ macro_rules! keyword_flags {
 
             /// The flag that the text form spells so.
             #[inline]
-            pub fn from_keyword(word: &[u8]) -> Option<Self> {
+            pub fn from_keyword(word: &(impl AsRef<[u8]> + ?Sized)) -> Option<Self> {
                 mod spelled { $(pub const $flag: &[u8] = $keyword.as_bytes();)* }
-                match word { $(spelled::$flag => Some(Self::$flag),)* _ => None }
+                match word.as_ref() { $(spelled::$flag => Some(Self::$flag),)* _ => None }
             }
         }
     };

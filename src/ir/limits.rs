@@ -1,4 +1,6 @@
 //! The bounds on what a module can hold. Readers refuse input beyond them with an error that names the bound.
+//!
+//! Building or editing a module until it outgrows its arenas or tables is a panic.
 
 /// The widest integer type, in bits. LLVM has the same bound.
 pub const INT_WIDTH: u32 = 1 << 23;

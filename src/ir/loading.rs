@@ -117,7 +117,7 @@ impl Module {
     }
 
     /// The first function whose body is unloaded. Such a module cannot be written or verified.
-    pub fn first_unloaded(&self) -> Option<Function> {
+    pub(crate) fn first_unloaded(&self) -> Option<Function> {
         self.functions().find(|&function| self.body_state(function) == BodyState::Unloaded)
     }
 }

@@ -18,8 +18,8 @@ use super::{DataLayout, Error, Type, Value};
 /// The part of a module that its functions share: target, types, constants, attributes, metadata and globals.
 ///
 /// [`Module`](super::Module), [`FunctionMut`](super::FunctionMut) and the builder all dereference to it. Its methods
-/// only add; changing what is already there takes the `Module`. That is what lets several bodies be worked on at
-/// once, in [`Module::for_each_body`](super::Module::for_each_body).
+/// add, or complete a struct or a reserved node; changing a global or a node takes the `Module`. That is what lets
+/// several bodies be worked on at once, in [`Module::for_each_body`](super::Module::for_each_body).
 #[doc(alias = "LLVMContext", alias = "Context")]
 #[derive(Clone)]
 pub struct Tables {
@@ -168,7 +168,7 @@ impl Tables {
         self.strings.len() + 1
     }
 
-    /// The type of a constant or global. For other values, ask their function.
+    /// The type of a constant or global. Panics on the values of a function: ask that.
     #[inline]
     #[track_caller]
     pub fn type_of(&self, value: impl Into<Value>) -> Type {

@@ -104,13 +104,15 @@ fn the_library_makes_what_llvms_does() {
             let inputs: Vec<_> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
             let mut options = Options::default();
             (options.suffix, options.relocatable, options.surfaces_and_textures) = (suffix, on, on);
+            let mut sycl = SyclOptions::default();
+            (sycl.compile, sycl.link) = ("-O2", "-lm");
             let (flags, plain) =
                 (EntryFlags::MANAGED | EntryFlags::CONSTANT, Entry::variable(Language::HIP, "m", first, 4));
             let result = match kind {
                 "openmp" => offload::wrap_openmp(&mut module, &inputs, &options),
                 "cuda" => offload::wrap_cuda(&mut module, &inputs[0], &options),
                 "hip" => offload::wrap_hip(&mut module, &inputs[0], &options),
-                "sycl" => offload::wrap_sycl(&mut module, &inputs, &SyclOptions { compile: "-O2", link: "-lm" }),
+                "sycl" => offload::wrap_sycl(&mut module, &inputs, &sycl),
                 _ => Entry { flags, data: 8, second_address: second.into(), ..plain }.add_to(&mut module).map(drop),
             };
             result.unwrap();

@@ -96,12 +96,14 @@ impl Arguments {
         options.suffix = self.suffix.as_deref().unwrap_or_default();
         options.relocatable = self.relocatable;
         options.surfaces_and_textures = self.surfaces_and_textures.unwrap_or(self.kind == Kind::Hip);
-        let [compile, link] = [&self.compile_options, &self.link_options].map(|it| it.as_deref().unwrap_or_default());
+        let mut sycl = SyclOptions::default();
+        [sycl.compile, sycl.link] =
+            [&self.compile_options, &self.link_options].map(|it| it.as_deref().unwrap_or_default());
         match self.kind {
             Kind::Openmp => offload::wrap_openmp(module, images, &options),
             Kind::Cuda => offload::wrap_cuda(module, &images[0], &options),
             Kind::Hip => offload::wrap_hip(module, &images[0], &options),
-            Kind::Sycl => offload::wrap_sycl(module, images, &SyclOptions { compile, link }),
+            Kind::Sycl => offload::wrap_sycl(module, images, &sycl),
         }
     }
 }

@@ -78,7 +78,8 @@ impl DebugNode<'_> {
         self.tables.try_node(NodeContent { kind: self.kind, distinct: self.distinct, fields: &self.fields }).or_panic()
     }
 
-    /// Makes it the content of a node from [`Tables::reserve_node`], which others may already refer to.
+    /// Makes it the content of a node from [`Tables::reserve_node`], which others may already refer to. Panics if that
+    /// is not reserved.
     #[doc(alias = "replaceTemporary")]
     #[track_caller]
     pub fn finish_as(self, reserved: Node) -> Node {

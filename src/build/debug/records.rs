@@ -14,7 +14,7 @@ impl Builder<'_> {
         self.set_current_location(Some(location));
     }
 
-    /// Says that a `DILocalVariable` lives at this address. Like all records, it needs a current debug location.
+    /// Says that a `DILocalVariable` lives at this address. Like all records, it panics without a current location.
     #[doc(alias = "insertDeclare", alias = "insert_declare_at_end")]
     #[track_caller]
     pub fn dbg_declare(&mut self, address: Value, variable: Node) -> Record {

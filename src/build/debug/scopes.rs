@@ -134,14 +134,15 @@ impl DebugBuilder {
         node
     }
 
-    /// A local variable, for [`dbg_declare`](crate::Builder::dbg_declare) and its kin.
+    /// A local variable, for [`dbg_declare`](crate::Builder::dbg_declare) and its kin. Panics unless the site is inside
+    /// a function's scope.
     #[doc(alias = "createAutoVariable", alias = "create_auto_variable")]
     #[track_caller]
     pub fn local(&mut self, tables: &mut Tables, name: &str, site: Site, ty: Node) -> Node {
         self.local_variable(tables, name, 0, site, ty)
     }
 
-    /// As [`local`](Self::local), for the parameter at this position, from 1.
+    /// As [`local`](Self::local), for the parameter at this position, from 1. Panics on 0.
     #[doc(alias = "createParameterVariable", alias = "create_parameter_variable")]
     #[track_caller]
     pub fn parameter(&mut self, tables: &mut Tables, name: &str, position: u16, site: Site, ty: Node) -> Node {
@@ -156,7 +157,7 @@ impl DebugBuilder {
         self.keep_local(tables, site, node)
     }
 
-    /// A label, for [`dbg_label`](crate::Builder::dbg_label).
+    /// A label, for [`dbg_label`](crate::Builder::dbg_label). Panics unless the site is inside a function's scope.
     #[doc(alias = "createLabel")]
     #[track_caller]
     pub fn label(&mut self, tables: &mut Tables, name: &str, site: Site) -> Node {

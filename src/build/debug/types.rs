@@ -171,8 +171,8 @@ impl DebugBuilder {
         node.number(Field::Flags, DebugFlags::FWD_DECL.bits()).finish()
     }
 
-    /// A struct that is laid out like the IR struct `layout`, with a name and a type for each of its fields.
-    /// `reserved` is as in [`Composite`].
+    /// A struct that is laid out like the IR struct `layout`, with a name and a type for each of its fields. `reserved`
+    /// is as in [`Composite`]. Panics unless there are as many fields as in `layout`.
     #[doc(alias = "createStructType", alias = "create_struct_type")]
     #[track_caller]
     pub fn struct_type(

@@ -32,7 +32,7 @@ impl Builder<'_> {
         self.intrinsic(Intrinsic::INVARIANT_START, (size.unwrap_or(u64::MAX), pointer.into()))
     }
 
-    /// The `llvm.invariant.end` of an [`invariant_start`](Self::invariant_start).
+    /// The `llvm.invariant.end` of an [`invariant_start`](Self::invariant_start). Panics on any other value.
     #[track_caller]
     pub fn invariant_end(&mut self, start: Value) -> Inst {
         let call = self.view().definition(start).filter(|call| call.intrinsic() == Some(Intrinsic::INVARIANT_START));
@@ -43,15 +43,15 @@ impl Builder<'_> {
     /// `llvm.launder.invariant.group`
     #[doc(alias = "CreateLaunderInvariantGroup")]
     #[track_caller]
-    pub fn launder_invariant_group(&mut self, pointer: Value) -> Value {
-        self.intrinsic(Intrinsic::LAUNDER_INVARIANT_GROUP, [pointer])
+    pub fn launder_invariant_group(&mut self, pointer: impl Into<Value>) -> Value {
+        self.intrinsic(Intrinsic::LAUNDER_INVARIANT_GROUP, [pointer.into()])
     }
 
     /// `llvm.strip.invariant.group`
     #[doc(alias = "CreateStripInvariantGroup")]
     #[track_caller]
-    pub fn strip_invariant_group(&mut self, pointer: Value) -> Value {
-        self.intrinsic(Intrinsic::STRIP_INVARIANT_GROUP, [pointer])
+    pub fn strip_invariant_group(&mut self, pointer: impl Into<Value>) -> Value {
+        self.intrinsic(Intrinsic::STRIP_INVARIANT_GROUP, [pointer.into()])
     }
 
     /// `llvm.assume`
@@ -71,7 +71,8 @@ impl Builder<'_> {
     /// Assumes that the pointer, less `offset`, is a multiple of `align`. A plain number is as wide as the pointer.
     #[doc(alias = "CreateAlignmentAssumption")]
     #[track_caller]
-    pub fn assume_aligned(&mut self, pointer: Value, align: impl Operand, offset: Option<Value>) -> Inst {
+    pub fn assume_aligned(&mut self, pointer: impl Into<Value>, align: impl Operand, offset: Option<Value>) -> Inst {
+        let pointer = pointer.into();
         let align = self.pointer_sized(pointer, align);
         let operands = [pointer, align, offset.unwrap_or(align)];
         self.assume_with(Value::TRUE, &[("align", &operands[..2 + usize::from(offset.is_some())])])
@@ -80,7 +81,8 @@ impl Builder<'_> {
     /// Assumes that this many bytes can be read at the pointer. A plain number is as wide as the pointer.
     #[doc(alias = "CreateDereferenceableAssumption")]
     #[track_caller]
-    pub fn assume_dereferenceable(&mut self, pointer: Value, size: impl Operand) -> Inst {
+    pub fn assume_dereferenceable(&mut self, pointer: impl Into<Value>, size: impl Operand) -> Inst {
+        let pointer = pointer.into();
         let size = self.pointer_sized(pointer, size);
         self.assume_with(Value::TRUE, &[("dereferenceable", &[pointer, size])])
     }
@@ -108,20 +110,25 @@ impl Builder<'_> {
     pub fn preserve_array_access(
         &mut self,
         ty: Type,
-        base: Value,
+        base: impl Into<Value>,
         dimension: u32,
         index: u32,
         debug_type: Option<Node>,
     ) -> Value {
-        let args = [base, self.i32_of(dimension), self.i32_of(index)];
+        let args = [base.into(), self.i32_of(dimension), self.i32_of(index)];
         self.preserve_access(Intrinsic::PRESERVE_ARRAY_ACCESS_INDEX, Some(ty), &args, debug_type)
     }
 
     /// The address of a union's member, as a relocation for BPF. `debug_field` counts members of `debug_type`.
     #[doc(alias = "CreatePreserveUnionAccessIndex")]
     #[track_caller]
-    pub fn preserve_union_access(&mut self, base: Value, debug_field: u32, debug_type: Option<Node>) -> Value {
-        let args = [base, self.i32_of(debug_field)];
+    pub fn preserve_union_access(
+        &mut self,
+        base: impl Into<Value>,
+        debug_field: u32,
+        debug_type: Option<Node>,
+    ) -> Value {
+        let args = [base.into(), self.i32_of(debug_field)];
         self.preserve_access(Intrinsic::PRESERVE_UNION_ACCESS_INDEX, None, &args, debug_type)
     }
 
@@ -131,12 +138,12 @@ impl Builder<'_> {
     pub fn preserve_struct_access(
         &mut self,
         ty: Type,
-        base: Value,
+        base: impl Into<Value>,
         field: u32,
         debug_field: u32,
         debug_type: Option<Node>,
     ) -> Value {
-        let args = [base, self.i32_of(field), self.i32_of(debug_field)];
+        let args = [base.into(), self.i32_of(field), self.i32_of(debug_field)];
         self.preserve_access(Intrinsic::PRESERVE_STRUCT_ACCESS_INDEX, Some(ty), &args, debug_type)
     }
 

@@ -48,7 +48,8 @@ pub enum MemoryForm {
     Inline,
     /// Both inline and volatile.
     InlineVolatile,
-    /// Each element of this many bytes is an unordered atomic access. The addresses must be aligned to at least that.
+    /// Each element of this many bytes is an unordered atomic access. It is a panic unless each [`Address`] has at
+    /// least that alignment.
     ElementAtomic(u32),
 }
 
@@ -112,7 +113,7 @@ impl Builder<'_> {
         self.memmove_with(MemoryForm::Plain, to, from, len)
     }
 
-    /// Any form of [`memmove`](Self::memmove).
+    /// Any form of [`memmove`](Self::memmove). Panics on an inline one, which LLVM lacks.
     #[doc(alias = "CreateElementUnorderedAtomicMemMove")]
     #[track_caller]
     pub fn memmove_with(
@@ -233,7 +234,7 @@ impl Builder<'_> {
         })
     }
 
-    /// The address of this thread's instance of a thread-local variable.
+    /// The address of this thread's instance of a thread-local variable. Panics on any other global.
     #[doc(alias = "CreateThreadLocalAddress")]
     #[track_caller]
     pub fn thread_local_address(&mut self, global: Global) -> Value {

@@ -97,7 +97,7 @@ impl GlobalInit {
         section: &str,
         comdat: Option<Comdat>,
     ) {
-        let (pointer, section) = (module.add_global_constant(name, function.into()), module.intern(section));
+        let (pointer, section) = (module.add_global_constant(name, function), module.intern(section));
         let data = module.global_mut(pointer);
         (data.linkage, data.section, data.comdat) = (linkage, section, comdat);
         self.lists.used.push(pointer);

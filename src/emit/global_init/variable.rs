@@ -140,7 +140,7 @@ impl<'a> Variable<'a> {
     #[track_caller]
     pub(super) fn check_definition(&self, tables: &Tables) {
         let name = |global: Global| tables.global_name(global).escape_ascii();
-        let is_defined = tables.global(self.global).as_variable().is_some_and(|it| it.initializer.is_some());
+        let is_defined = tables.initializer(self.global).is_some();
         assert!(is_defined, "@{} is not the definition of a variable", name(self.global));
         if let Some(Destructor { function, .. }) = self.destructor {
             let params = tables.signature(tables.global(function).value_type).params;

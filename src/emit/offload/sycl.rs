@@ -13,6 +13,7 @@ const PRIORITY: u32 = 1;
 /// What the SYCL runtime passes to the device's tools, if it has to compile an image.
 #[doc(alias = "SYCLJITOptions")]
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct SyclOptions<'a> {
     /// The compiler's options.
     pub compile: &'a str,

@@ -78,7 +78,6 @@ impl FunctionMut<'_> {
     /// The old block is left without a terminator, and keeps the debug records that stood before `first`. Phis in the
     /// successors name the new block. The cost is that of the shorter half, so splitting at every instruction of a
     /// block is linear in either direction.
-    #[doc(alias = "splitBasicBlock")]
     #[track_caller]
     pub fn split_block(&mut self, first: Inst) -> Block {
         let head = self.view().inst(first).block().raw;

@@ -264,7 +264,7 @@ impl FunctionMut<'_> {
         body.insts.remove(inst.raw);
     }
 
-    /// Replaces an operand by a value of the same type.
+    /// Replaces an operand by a value of the same type. Panics if the type differs or there is no such operand.
     #[track_caller]
     pub fn set_operand(&mut self, inst: Inst, index: usize, value: impl Into<Value>) {
         let (value, view) = (value.into(), self.view());
@@ -335,7 +335,8 @@ impl FunctionMut<'_> {
         self.body.add_uses(inst.raw);
     }
 
-    /// Changes what an instruction does, such as its alignment or call site, and keeps its operands and flags.
+    /// Changes what an instruction does, such as its alignment or call site, and keeps its operands and flags. Panics
+    /// unless it stays well typed, with the type it has.
     #[track_caller]
     pub fn set_op(&mut self, inst: Inst, op: Op) {
         self.set_op_and_flags(inst, op, self.view().inst(inst).flags());
@@ -347,7 +348,7 @@ impl FunctionMut<'_> {
         self.body.insts[call.raw].set_op(op, &mut self.body.pool, self.tables.tag);
     }
 
-    /// Replaces an instruction's flags.
+    /// Replaces an instruction's flags. Panics on one that it cannot have.
     #[track_caller]
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
         self.set_op_and_flags(inst, self.view().inst(inst).op(), flags);
@@ -367,7 +368,8 @@ impl FunctionMut<'_> {
         body.add_uses(inst.raw);
     }
 
-    /// Gives an instruction's result or an argument another type, whatever that does to its users.
+    /// Gives an instruction's result or an argument another type, whatever that does to its users. Panics on any other
+    /// value.
     #[doc(alias = "mutateType")]
     #[track_caller]
     pub fn retype_unchecked(&mut self, value: impl Into<Value>, ty: Type) {

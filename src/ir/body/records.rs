@@ -274,7 +274,7 @@ impl Iterator for RecordRing<'_> {
 }
 
 impl FunctionMut<'_> {
-    /// Adds a debug record.
+    /// Adds a debug record. Panics if a `#dbg_assign` has no `assignment`, or another kind has one.
     #[inline]
     #[track_caller]
     pub fn add_record(&mut self, position: Position, record: DebugRecord) -> Record {
@@ -288,7 +288,7 @@ impl FunctionMut<'_> {
         Record { id, tag: self.body.tag }
     }
 
-    /// Replaces a debug record's fields.
+    /// Replaces a debug record's fields. Panics as [`add_record`](Self::add_record) does.
     #[track_caller]
     pub fn set_record(&mut self, record: Record, fields: DebugRecord) {
         self.view().record(record);

@@ -140,7 +140,8 @@ impl FunctionMut<'_> {
     /// `build` also gets stand-ins for the debug locations that each copy is given. The last block must have no
     /// terminator, since the code that a copy is put before goes on there. Values must be defined before they are
     /// used, and their names are not kept. It may have 63 locations, parameters, blocks and
-    /// instructions in all. This function is left as it is.
+    /// instructions in all. It is a panic to break these rules, or to add a debug record.
+    /// This function is left as it is.
     #[track_caller]
     pub fn record_snippet<const L: usize>(
         &mut self,

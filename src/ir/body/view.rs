@@ -299,7 +299,7 @@ impl<'m> FunctionRef<'m> {
     /// The function's `!dbg` attachment, if that is a `DISubprogram`.
     #[doc(alias = "getSubprogram")]
     pub fn subprogram(self) -> Option<Node> {
-        let attached = self.find_attachment(self.global(self.id()).attachments, AttachmentKind::DBG);
+        let attached = self.global_attachment(self.id(), AttachmentKind::DBG);
         attached.filter(|&node| self.node(node).kind() == crate::ir::NodeKind::Subprogram)
     }
 }

@@ -31,25 +31,23 @@ impl Tables {
     /// The constant that an operation gives, which may be a constant expression. `None` if it takes an instruction,
     /// as it does when an operand is not a constant. An error if constant operands are not well typed.
     ///
-    /// `in_range` is as in [`ConstExpr`].
-    ///
     /// ```
     /// # use irena::ir::{BinaryOp, Flags, Module, Op, Type};
     /// let mut module = Module::new("demo");
     /// let operands = [6, 7].map(|number| module.const_int(Type::I32, number));
-    /// let product = module.try_fold(Op::Binary(BinaryOp::Mul), Flags::empty(), &operands, None)?;
+    /// let product = module.try_fold(Op::Binary(BinaryOp::Mul), Flags::empty(), &operands)?;
     /// assert_eq!(product, Some(module.const_int(Type::I32, 42)));
     /// # Ok::<(), irena::ir::Error>(())
     /// ```
     #[doc(alias = "ConstantFolder")]
     #[track_caller]
-    pub fn try_fold(
-        &mut self,
-        op: Op,
-        flags: Flags,
-        operands: &[Value],
-        in_range: Option<[Value; 2]>,
-    ) -> Result<Option<Value>, Error> {
+    pub fn try_fold(&mut self, op: Op, flags: Flags, operands: &[Value]) -> Result<Option<Value>, Error> {
+        self.try_fold_expr(ConstExpr { op, flags, operands, in_range: None })
+    }
+
+    #[track_caller]
+    fn try_fold_expr(&mut self, expr: ConstExpr<'_>) -> Result<Option<Value>, Error> {
+        let ConstExpr { op, flags, operands, in_range } = expr;
         if !op.can_fold() || !operands.iter().all(|operand| operand.is_constant()) {
             return Ok(None);
         }
@@ -63,7 +61,7 @@ impl Tables {
             (Op::Cast(op, to), &[value]) => self.fold_cast(op, value, to),
             (Op::ICmp(_) | Op::FCmp(_), &[left, right]) => self.fold_compare(op, left, right, ty),
             (Op::Gep(source), _) if self.is_scalable(source) => None,
-            (Op::Gep(_), _) => self.fold_gep(ConstExpr { op, flags, operands, in_range }, ty),
+            (Op::Gep(_), _) => self.fold_gep(expr, ty),
             (Op::Select, &[condition, yes, no]) => self.fold_select(condition, yes, no),
             (Op::ExtractElement, &[vector, index]) => self.fold_extract_element(vector, index),
             (Op::InsertElement, &[vector, element, index]) => self.fold_insert_element(vector, element, index),
@@ -92,7 +90,7 @@ impl Tables {
             self.check_constant_stride(source)?;
         }
         if expr.op.is_constant_expression()
-            && let Some(folded) = self.try_fold(expr.op, expr.flags, expr.operands, expr.in_range)?
+            && let Some(folded) = self.try_fold_expr(expr)?
         {
             return Ok(folded);
         }

@@ -11,7 +11,7 @@ pub use data::{FunctionData, GlobalData, GlobalKind, Sanitizers, VariableData};
 
 use super::fork::Namespace;
 use super::storage::{Arena, ArenaKey, Column, HashMap, List, Ref, RefKind, bad_handle};
-use super::{Intrinsic, Str, Tables, Type, Value};
+use super::{AttachmentKind, Intrinsic, Node, Str, Tables, Type, Value};
 
 ref_handle! {
     /// A function, variable, alias or ifunc. As a [`Value`] it is the address.
@@ -166,6 +166,21 @@ impl Tables {
     #[track_caller]
     pub fn global_name(&self, global: impl Into<Global>) -> &[u8] {
         self.bytes(self.global_slot(global.into()).name)
+    }
+
+    /// A variable's initial value. `None` for a declaration, and for any other kind of global.
+    #[doc(alias = "getInitializer")]
+    #[track_caller]
+    pub fn initializer(&self, variable: Global) -> Option<Value> {
+        self.global(variable).as_variable()?.initializer
+    }
+
+    /// A global's first metadata of one kind.
+    #[doc(alias = "getMetadata")]
+    #[inline]
+    #[track_caller]
+    pub fn global_attachment(&self, global: impl Into<Global>, kind: AttachmentKind) -> Option<Node> {
+        self.find_attachment(self.global(global).attachments, kind)
     }
 
     /// The intrinsic that a function's name makes it, whether or not its type fits.

@@ -41,7 +41,7 @@ impl CallInfo<'_> {
 
     /// How many operands the bundles have together.
     #[inline]
-    pub fn bundle_operand_count(&self) -> usize {
+    pub(crate) fn bundle_operand_count(&self) -> usize {
         self.bundles.iter().map(|bundle| bundle.len as usize).sum()
     }
 }

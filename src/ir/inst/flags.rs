@@ -7,7 +7,6 @@ keyword_flags! {
     ///
     /// The high byte holds the fast-math flags. No operation takes flags from both bytes.
     #[doc(alias = "FastMathFlags", alias = "GEPNoWrapFlags")]
-    #[derive(Hash)]
     Flags:
     INBOUNDS = "inbounds", 0x3;
     NUSW = "nusw", 0x2;

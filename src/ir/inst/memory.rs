@@ -5,6 +5,8 @@ use crate::ir::{AddressSpace, Align, Error, OrPanic, Tables, Type, ensure, limit
 
 keywords! {
     /// How an atomic operation is ordered with others.
+    ///
+    /// Variants compare in the order of declaration, although `Release` is no stronger than `Acquire`.
     pub enum AtomicOrdering {
         Unordered = "unordered", 1;
         Monotonic = "monotonic", 2;

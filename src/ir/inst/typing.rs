@@ -67,7 +67,7 @@ impl Tables {
     }
 
     /// Whether a `phi`, `select` or `call` of this type can have fast-math flags.
-    pub fn takes_fast_math(&self, mut ty: Type) -> bool {
+    pub(crate) fn takes_fast_math(&self, mut ty: Type) -> bool {
         if let Some([first, rest @ ..]) = ty.is_struct().then(|| self.plain_struct_fields(ty)).flatten() {
             return rest.iter().all(|field| field == first) && self.scalar_type(*first).is_float();
         }

@@ -37,7 +37,7 @@ impl Attributes {
 impl Tables {
     /// The attributes that LLVM gives the intrinsic when it has this function type.
     #[track_caller]
-    pub fn intrinsic_attributes(&mut self, intrinsic: Intrinsic, ty: Type) -> AttrList {
+    pub fn intrinsic_attrs(&mut self, intrinsic: Intrinsic, ty: Type) -> AttrList {
         let table = &generated::ATTRIBUTES[usize::from(generated::ATTRIBUTES_OF[usize::from(intrinsic.0)])];
         let function = match table.memory {
             MemoryEffects::UNKNOWN => self.sorted_attr_set(table.flags, &[]),

@@ -178,7 +178,7 @@ impl Tables {
         let name = self.intern(name);
         let global = self.global_named(name).unwrap_or_else(|| {
             let mut data = self.plain_function(ty);
-            data.as_function_mut().expect("it is a function").attributes = self.intrinsic_attributes(intrinsic, ty);
+            data.as_function_mut().expect("it is a function").attributes = self.intrinsic_attrs(intrinsic, ty);
             let global = self.add_unnamed_global(data);
             self.bind_name(global, name, Some(intrinsic));
             global

@@ -132,6 +132,20 @@ impl Default for DataLayout {
     }
 }
 
+impl std::fmt::Display for DataLayout {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+impl std::str::FromStr for DataLayout {
+    type Err = super::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::parse(text)
+    }
+}
+
 impl DataLayout {
     /// The string that it was parsed from.
     pub fn as_str(&self) -> &str {

@@ -233,7 +233,8 @@ impl Tables {
         self.sized_layout(ty).aligns.preferred
     }
 
-    /// Where each field of a struct begins, in bytes; for a scalable struct, in multiples of `vscale`.
+    /// Where each field of a struct begins, in bytes; for a scalable struct, in multiples of `vscale`. Panics on any
+    /// other type.
     #[doc(alias = "getStructLayout", alias = "getElementOffset")]
     #[track_caller]
     pub fn field_offsets(&self, ty: Type) -> &[u64] {

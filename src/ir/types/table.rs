@@ -183,12 +183,13 @@ impl Tables {
     /// `<lanes x element>`. Panics where [`try_vector_type`](Self::try_vector_type) fails.
     #[track_caller]
     pub fn vector_type(&mut self, element: Type, lanes: impl Into<Lanes>) -> Type {
-        self.try_vector_type(element, lanes.into()).or_panic()
+        self.try_vector_type(element, lanes).or_panic()
     }
 
     /// `<lanes x element>`, if there is at least one lane and the element is a scalar.
     #[track_caller]
-    pub fn try_vector_type(&mut self, element: Type, lanes: Lanes) -> Result<Type, Error> {
+    pub fn try_vector_type(&mut self, element: Type, lanes: impl Into<Lanes>) -> Result<Type, Error> {
+        let lanes = lanes.into();
         ensure!(lanes.min > 0, "a vector cannot have zero elements");
         let fits = match self.type_kind(element) {
             TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer(_) => true,
@@ -306,7 +307,7 @@ impl Tables {
         self.noting_miss(Namespace::Structs, name.as_ref(), found)
     }
 
-    /// Renames an identified struct. A name that is taken gets a suffix.
+    /// Renames an identified struct. A name that is taken gets a suffix. Panics on any other type.
     #[track_caller]
     pub fn rename_struct(&mut self, ty: Type, name: impl AsRef<[u8]>) {
         let Some(&Head { shape: Shape::Identified { name: old, packed, opaque }, .. }) =

@@ -35,7 +35,7 @@ pub(super) fn lower(b: &mut Builder<'_>, call: Inst) {
 }
 
 fn initializer(tables: &Tables, pointer: Value) -> Option<Value> {
-    tables.global(tables.base_global(pointer.is_constant().then_some(pointer)?)?).as_variable()?.initializer
+    tables.initializer(tables.base_global(pointer.is_constant().then_some(pointer)?)?)
 }
 
 /// The string, then the integers of the argument struct as `: 1, 2`.

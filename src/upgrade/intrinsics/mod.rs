@@ -182,7 +182,7 @@ fn survey(module: &mut Module, undeclared: &[Global], declarations: &mut Declara
         if let Some(successor) = old.successor(module) {
             successors.push((function, successor));
         } else if let Some((intrinsic, _)) = old.fitting {
-            module.function_mut(function).attributes = module.intrinsic_attributes(intrinsic, ty);
+            module.function_mut(function).attributes = module.intrinsic_attrs(intrinsic, ty);
         }
     }
     for &(function, _) in &successors {

@@ -106,7 +106,7 @@ impl<'r> Rewrite<'r> {
 
     /// Adds an instruction, unless it folds to a constant.
     pub(super) fn emit(&mut self, op: Op, operands: &[Value]) -> Option<Value> {
-        if let Ok(Some(folded)) = self.try_fold(op, Flags::empty(), operands, None) {
+        if let Ok(Some(folded)) = self.try_fold(op, Flags::empty(), operands) {
             return Some(folded);
         }
         let ty = self.try_result_type(op, Flags::empty(), operands).ok().filter(|_| !self.is_full())?;

@@ -7,6 +7,7 @@ mod helpers;
 mod mistakes;
 #[path = "../../support/random_functions.rs"]
 mod random_functions;
+mod variants;
 
 use expect_test::{Expect, expect};
 use irena::build::{ArmEnd, Call};
@@ -334,7 +335,7 @@ fn a_huge_constant_vector_is_not_written_out() {
     let mut module = Module::new("m");
     let ty = module.vector_type(Type::I8, u32::MAX);
     let operands = [module.const_zero(ty), module.const_int(Type::I8, 1), module.const_int(Type::I32, 0)];
-    let result = module.try_fold(Op::InsertElement, Flags::empty(), &operands, None).unwrap().unwrap();
+    let result = module.try_fold(Op::InsertElement, Flags::empty(), &operands).unwrap().unwrap();
     assert_eq!(module.constant_operands(result), operands);
 }
 

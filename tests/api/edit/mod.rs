@@ -4,6 +4,7 @@ mod cloning;
 mod commands;
 mod functions;
 mod globals;
+mod queries;
 mod random;
 
 use irena::ir::FunctionRef;

@@ -155,7 +155,7 @@ fn folding_gives_llvms_constants() {
         let inst = body.view().all_insts().next().unwrap();
         let (op, flags, operands, ret) =
             (inst.op(), inst.flags(), inst.operands().collect::<Vec<_>>(), inst.next().unwrap().id());
-        if let Some(constant) = body.try_fold(op, flags, &operands, None).unwrap() {
+        if let Some(constant) = body.try_fold(op, flags, &operands).unwrap() {
             body.set_operand(ret, 0, constant);
         }
     }
