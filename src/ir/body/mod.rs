@@ -1,6 +1,7 @@
 //! A function's body: its instructions, their order, and the rarer facts about them.
 
 mod blocks;
+mod inst_view;
 mod insts;
 mod kind;
 mod names;
@@ -16,6 +17,7 @@ mod wrapped;
 use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
+pub use inst_view::{Bundle, InstRef};
 pub use insts::Position;
 pub use kind::{CallParts, InstKind};
 pub use operands::Operands;
@@ -24,7 +26,7 @@ pub(crate) use remap::Remap;
 use smallvec::SmallVec;
 pub use snippet::Snippet;
 pub use uses::Use;
-pub use view::{Bundle, FunctionRef, InstRef};
+pub use view::FunctionRef;
 
 use super::inst::InstData;
 use super::storage::{Arena, ArenaKey, Column, List, Ref, RefKind, Tag, ThinVec, reserve_tightly};
