@@ -290,3 +290,19 @@ fn stripping_takes_the_locations_from_a_loop_that_is_attached_twice() {
     assert!(module.verify().unwrap().faults().is_empty());
     assert_eq!(module.to_string().matches("distinct").count(), 1);
 }
+
+#[test]
+fn a_metadata_argument_has_no_attributes() {
+    for params in ["metadata", "..."] {
+        let mut module = parse(&format!(
+            "declare void @llvm.x({params})  define void @f() {{ call void ({params}) @llvm.x(metadata !{{}})  ret void }}"
+        ));
+        module.verify().unwrap();
+        let body = module.bodies().next().unwrap();
+        let (function, call) = (body.id(), body.all_insts().next().unwrap().id());
+        let mut b = irena::Builder::new(module.body_mut(function), irena::ir::Position::Before(call));
+        b.add_call_attr(call, AttrPlace::Param(0), AttrKind::NoUndef);
+        drop(b);
+        assert_invalid(&module, "a metadata argument cannot have attributes");
+    }
+}

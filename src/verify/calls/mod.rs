@@ -13,7 +13,7 @@ use super::lookup::{self, PassedTypes, Through};
 use super::memo::Memos;
 use super::{Rule, instructions};
 use crate::ir::{
-    Align, AttachmentKind, AttrKind, AttrKind::*, AttrList, AttrPlace, Attribute, Bundle, CallInfo, CallSite,
+    Align, AttachmentKind, AttrKind, AttrKind::*, AttrList, AttrPlace, AttrSet, Attribute, Bundle, CallInfo, CallSite,
     CallingConvention, Constant, Function, FunctionRef, FunctionType, Global, InstRef, Intrinsic, Op, Operands, Tables,
     TailCall, Type, Value, ensure, invalid,
 };
@@ -206,7 +206,8 @@ fn check_signature(call: &Call<'_>, bearer: Bearer, passed: &mut PassedTypes) ->
         || matches!(convention, C::AMDGPU_GS | C::AMDGPU_HS | C::AMDGPU_LS | C::AMDGPU_PS | C::AMDGPU_VS);
     ensure!(!is_entry_point, "no call can have convention {}", convention.keyword().unwrap_or_default());
     if bearer == Bearer::Intrinsic {
-        return Ok(());
+        let mut params = call.signature.params.iter().zip(tables.param_attr_sets(call.info.attributes));
+        return params.try_for_each(|(&ty, &set)| check_metadata_is_bare(ty, set));
     }
     for &ty in call.signature.params {
         let reserved = ty == Type::METADATA || lookup::is_token_like(tables, ty);
@@ -218,6 +219,12 @@ fn check_signature(call: &Call<'_>, bearer: Bearer, passed: &mut PassedTypes) ->
         let fits = passed.all(tables, ty, fits);
         ensure!(fits, "{} is aligned too strictly to be passed or returned", tables.show_type(ty));
     }
+    Ok(())
+}
+
+/// The text form has no place for them.
+fn check_metadata_is_bare(argument: Type, set: AttrSet) -> Checked {
+    ensure!(argument != Type::METADATA || set == AttrSet::EMPTY, "a metadata argument cannot have attributes");
     Ok(())
 }
 
@@ -255,6 +262,7 @@ fn check_variadic_attributes(call: &Call<'_>, stack_types: &mut PassedTypes) -> 
             let taken = earlier.and(Kinds::new(&[Nest, Returned]));
             attributes::check_argument(tables, set, call.body.type_of(arg), call.signature.result, taken)
                 .and_then(|()| attributes::check_by_value(tables, set, stack_types))
+                .and_then(|()| check_metadata_is_bare(call.body.type_of(arg), set))
                 .map_err(|cause| invalid!("argument {index}: {cause}"))?;
             let forwards = || call.intrinsic() == Some(Intrinsic::EXPERIMENTAL_GC_STATEPOINT);
             ensure!(!kinds.has(StructRet) || forwards(), "a variadic argument cannot be sret");
