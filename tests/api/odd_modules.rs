@@ -46,6 +46,9 @@ fn what_text_cannot_say_is_not_valid() {
 
     module.global_mut(global).linkage = Linkage::External;
     let (op, operands) = (Op::Gep(module.vector_type(Type::I8, Lanes::scalable(1))), &[global.into(), Value::TRUE]);
+    let over_void =
+        ConstExpr { op: Op::Gep(Type::VOID), flags: Flags::empty(), operands: &operands[..1], in_range: None };
+    assert!(module.try_constant(Type::PTR, Constant::Expr(over_void)).unwrap_err().to_string().contains("be void"));
     let step = Constant::Expr(ConstExpr { op, flags: Flags::empty(), operands, in_range: None });
     let step = module.try_constant(Type::PTR, step).unwrap();
     module.set_initializer(global, step);

@@ -435,7 +435,9 @@ impl Rule<'_> {
         let ([base], indices) = self.at_least()?;
         let pointer = tables.scalar_type(base);
         self.is("the base", base, pointer.is_pointer(), "a pointer or a vector of them")?;
-        if !indices.is_empty() {
+        if indices.is_empty() {
+            self.holds(!source.is_void(), "the source element cannot be void")?;
+        } else {
             self.sized("the source element", source)?;
         }
         let mut lanes = tables.lanes(base);
