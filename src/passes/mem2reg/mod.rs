@@ -10,7 +10,8 @@ mod ssa;
 use std::ops::Range;
 
 use promotable::Touch;
-pub use promotable::{is_promotable, is_promotable_use};
+pub use promotable::is_promotable;
+pub(super) use promotable::is_promotable_use;
 
 use super::{Outcome, Params, Pass, PassError, PipelineError};
 use crate::ir::{AttrKind, AttrPlace, BundleShape, CallInfo, Flags, FunctionMut, FunctionRef, InstRef, Op, Position};

@@ -26,7 +26,7 @@ pub fn is_promotable(function: FunctionRef<'_>, alloca: Inst) -> bool {
 ///
 /// For passes that walk all instructions anyway, and so need no use lists.
 #[inline]
-pub fn is_promotable_use(user: InstRef<'_>, index: usize, ty: Type) -> bool {
+pub(in crate::passes) fn is_promotable_use(user: InstRef<'_>, index: usize, ty: Type) -> bool {
     touch(user, index, ty).is_some()
 }
 
