@@ -29,6 +29,8 @@ impl Mark {
     pub const PLAIN: Self = Self(1 << 3);
     /// A constant whose globals are all defined here.
     pub const DEFINED: Self = Self(1 << 4);
+    /// A function attribute set that asks something of the function's type.
+    pub const ABOUT_TYPE: Self = Self(1 << 5);
 
     // The roles that a node is valid in.
     pub const TBAA_TAG: Self = Self(1 << 1);

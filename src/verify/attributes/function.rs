@@ -15,6 +15,10 @@ const EXCLUSIVE: &[Kinds] = &[
     Kinds::new(&[SanitizeRealtime, SanitizeRealtimeBlocking]),
 ];
 
+const MODULAR_FORMAT: &[u8] = b"modular-format";
+const VECTOR_VARIANT: &[u8] = b"vector-function-abi-variant";
+const ZEROED_VARIANT: &[u8] = b"alloc-variant-zeroed";
+
 /// What the text form insists on in a group of attributes. It is all that is asked of those of a variable.
 pub(in crate::verify) fn check_form(tables: &Tables, set: AttrSet) -> Checked {
     let is_misplaced = |&kind: &AttrKind| !kind.places().contains(AttrPlaces::FUNCTION) && kind != Align;
@@ -65,6 +69,14 @@ fn halves(tables: &Tables, set: AttrSet, kind: AttrKind) -> Option<(u32, u32)> {
     tables.int_attr(set, kind).map(|both| ((both >> 32) as u32, both as u32))
 }
 
+/// Whether [`check_against_type`] has anything to check.
+pub(super) fn is_about_type(tables: &Tables, set: AttrSet) -> bool {
+    tables.attribute_payloads(set).iter().any(|&attribute| match attribute {
+        Attribute::String(key, _) => matches!(tables.bytes(key), MODULAR_FORMAT | VECTOR_VARIANT | ZEROED_VARIANT),
+        other => other.kind() == Some(AllocSize),
+    })
+}
+
 pub(super) fn check_against_type(tables: &Tables, set: AttrSet, ty: Type) -> Checked {
     let signature = tables.signature(ty);
     if let Some((size, count)) = halves(tables, set, AllocSize) {
@@ -73,11 +85,11 @@ pub(super) fn check_against_type(tables: &Tables, set: AttrSet, ty: Type) -> Che
             ensure!(is_integer, "allocsize names parameter {index}, which is missing or not an integer");
         }
     }
-    if let Some(format) = tables.string_attr(set, "modular-format") {
+    if let Some(format) = tables.string_attr(set, MODULAR_FORMAT) {
         strings::check_modular_format(format, signature)?;
     }
     check_zeroed_variant(tables, set, ty)?;
-    let variant = tables.string_attr(set, "vector-function-abi-variant");
+    let variant = tables.string_attr(set, VECTOR_VARIANT);
     variant.map_or(Ok(()), |variant| vector_abi::check(tables, variant, signature))
 }
 
@@ -99,7 +111,7 @@ pub(in crate::verify) fn check_declared(tables: &Tables, function: Function) -> 
 }
 
 fn check_zeroed_variant(tables: &Tables, set: AttrSet, ty: Type) -> Checked {
-    let variant = tables.string_attr(set, "alloc-variant-zeroed").and_then(|name| tables.find_global(name));
+    let variant = tables.string_attr(set, ZEROED_VARIANT).and_then(|name| tables.find_global(name));
     let Some(variant) = variant.and_then(|variant| lookup::function(tables, variant.into())) else { return Ok(()) };
     let other = tables.function_attrs(variant, AttrPlace::Function);
     let family = |set| tables.string_attr(set, "alloc-family");

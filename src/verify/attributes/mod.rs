@@ -124,8 +124,15 @@ impl Checker<'_> {
         for (place, set) in tables.attr_sets(list) {
             match place {
                 AttrPlace::Function => {
-                    self.attribute_sets.once(set.id as usize, Mark::VALID, |_| function::check_set(tables, set))?;
-                    function::check_against_type(tables, set, ty)?;
+                    self.attribute_sets.once(set.id as usize, Mark::VALID, |sets| {
+                        if function::is_about_type(tables, set) {
+                            sets.set(set.id as usize, Mark::ABOUT_TYPE);
+                        }
+                        function::check_set(tables, set)
+                    })?;
+                    if self.attribute_sets.has(set.id as usize, Mark::ABOUT_TYPE) {
+                        function::check_against_type(tables, set, ty)?;
+                    }
                 }
                 AttrPlace::Return => check_value(tables, set, signature.result, AttrPlaces::RETURN)
                     .map_err(|cause| invalid!("the result: {cause}"))?,
