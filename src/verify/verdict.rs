@@ -39,8 +39,11 @@ pub(super) fn of_module(module: &Module) -> Vec<Fault> {
     let found = check(module);
     let mut faults = found.faults;
     let is_current = module.int_flag("Debug Info Version") == Some(DEBUG_INFO_VERSION);
-    let may_go = |fault: &Fault| fault.rule.is_debug() || (found.has_debug_info && !is_current);
-    if faults.iter().any(may_go) && !faults.iter().any(|fault| matches!(fault.rule, Rule::Handle | Rule::Unloaded)) {
+    let is_outdated = found.has_debug_info && !is_current;
+    let may_go = |fault: &Fault| fault.rule.is_debug() || is_outdated;
+    // Stripping can also make a fault, as where named metadata leads to a unit that is no longer listed.
+    let is_stripped = is_outdated || faults.iter().any(may_go);
+    if is_stripped && !faults.iter().any(|fault| matches!(fault.rule, Rule::Handle | Rule::Unloaded)) {
         let mut stripped = module.clone();
         stripped.strip_debug_info_and_all_units();
         let remaining = check(&stripped).faults;
@@ -54,7 +57,7 @@ pub(super) fn of_module(module: &Module) -> Vec<Fault> {
             Fault { severity: Severity::Error, node, ..fault }
         }));
     }
-    if found.has_debug_info && !is_current {
+    if is_outdated {
         let message = format!("LLVM drops debug information unless \"Debug Info Version\" is {DEBUG_INFO_VERSION}");
         faults.push(Fault::new(Rule::DebugVersion, message));
     }

@@ -113,7 +113,9 @@ impl<'m> Checker<'m> {
     pub(super) fn loop_locations(&mut self, properties: NodeRef<'m>) {
         let (module, loops) = (self.module, std::mem::take(&mut self.scratch.debug.loops));
         let telling = loops.answer(properties.id(), properties.len(), || {
-            let locations = properties.fields().filter_map(|field| node_of_kind(module, field, NodeKind::Location));
+            // The first field is for the node itself.
+            let locations =
+                properties.fields().skip(1).filter_map(|field| node_of_kind(module, field, NodeKind::Location));
             let mut owned = locations.filter_map(|location| {
                 self.found.has_debug_info = true;
                 Some((location.id(), self.owner(owners::outwards(location))?))

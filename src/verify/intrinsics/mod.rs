@@ -30,7 +30,12 @@ impl<'m> Checker<'m> {
             let [declared, called] = [declared, call.info.ty].map(|ty| tables.show_type(ty));
             return self.fault(Rule::Intrinsic, None, format_args!("the intrinsic has type {declared}, not {called}"));
         }
-        let Some(intrinsic) = tables.intrinsic_of(callee) else { return };
+        let Some(intrinsic) = tables.intrinsic_of(callee) else {
+            if matches!(call.inst.op(), Op::Invoke(_)) {
+                self.fault(Rule::Intrinsic, None, "an unknown intrinsic cannot be invoked");
+            }
+            return;
+        };
         let outcome =
             self.declarations.once(callee.index(), Mark::VALID, |_| check_declaration(tables, callee, intrinsic));
         if self.note(Rule::Intrinsic, outcome) && arguments_are_valid {
