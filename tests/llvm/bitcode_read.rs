@@ -56,6 +56,17 @@ fn every_release_of_clang_is_read() {
     }
 }
 
+#[test]
+fn a_bitcast_between_address_spaces_goes_by_way_of_an_integer() {
+    let source = "void *f(void (*code)(void)) { static void *label = &&end; goto *label; end: return (void *)code; }";
+    for clang in ["clang-14", "clang-16"] {
+        let bitcode = output(clang, &["-xc", "--target=avr", "-w", "-emit-llvm", "-c", "-o", "-", "-"], source);
+        let text = disassembled(&bitcode);
+        assert!(text.contains("= inttoptr i64") && text.contains("inttoptr (i64"), "{text}");
+        assert_reads_as_llvm_does(&bitcode, clang);
+    }
+}
+
 /// Unlike irena, LLVM puts nodes and the addresses of other functions' blocks inside the bodies that use them.
 #[test]
 fn large_bodies_are_read_on_threads() {

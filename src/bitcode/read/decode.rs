@@ -6,8 +6,8 @@ use super::known;
 use super::stream::Words;
 use crate::bitcode::codes::{decode_align, decode_flags, decode_signed};
 use crate::ir::{
-    AddressSpace, Align, BinaryOp, Constant, Error, Flags, FloatPredicate, IntPredicate, Op, Tables, Type, Value,
-    invalid,
+    AddressSpace, Align, BinaryOp, CastOp, Constant, Error, Flags, FloatPredicate, IntPredicate, Op, Tables, Type,
+    Value, invalid,
 };
 
 #[inline(always)]
@@ -62,4 +62,10 @@ pub fn read_range(words: &mut Words<'_>, tables: &mut Tables) -> Result<[Value; 
     let counts = words.next()?;
     let mut bound = |count: u64| wide_int(tables, ty, words.run(count)?.0);
     Ok([bound(counts & 0xffff_ffff)?, bound(counts >> 32)?])
+}
+
+/// No such cast is valid, but clang has written them for AVR and GPUs. It is read as two casts, by way of `i64`.
+#[inline(always)]
+pub fn is_bitcast_between_spaces(op: Op, from: Type) -> bool {
+    matches!(op, Op::Cast(CastOp::BitCast, to) if to != from && to.is_pointer() && from.is_pointer())
 }

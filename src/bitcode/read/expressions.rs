@@ -4,11 +4,12 @@
 
 use std::ops::Range;
 
+use super::decode::is_bitcast_between_spaces;
 use super::stream::Place;
 use super::undefined;
 use super::values::Values;
 use crate::ir::storage::Ref;
-use crate::ir::{ConstExpr, Constant, Error, Flags, Op, Tables, Type, Value, ensure};
+use crate::ir::{CastOp, ConstExpr, Constant, Error, Flags, Op, Tables, Type, Value, ensure};
 
 /// How a constant is made from its operands.
 #[derive(Clone, Copy)]
@@ -144,6 +145,10 @@ fn make(tables: &mut Tables, recipe: Recipe, ty: Type, operands: &[Value]) -> Re
             tables.try_constant(ty, Constant::PtrAuth(&operands))?
         }
         Recipe::Op { op: Op::Gep(source), .. } if tables.is_scalable(source) => return Ok(None),
+        Recipe::Op { op, .. } if matches!(*operands, [only] if is_bitcast_between_spaces(op, tables.type_of(only))) => {
+            let bits = tables.try_const_expr(ConstExpr::new(Op::Cast(CastOp::PtrToInt, Type::I64), operands))?;
+            tables.try_const_expr(ConstExpr::new(Op::Cast(CastOp::IntToPtr, ty), &[bits]))?
+        }
         Recipe::Op { op, .. } if !op.is_constant_expression() => return Ok(None),
         Recipe::Op { op, flags, in_range } => {
             let constant = tables.try_const_expr(ConstExpr { op, flags, operands, in_range })?;

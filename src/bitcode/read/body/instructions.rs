@@ -2,12 +2,12 @@
 
 use super::BodyReader;
 use crate::bitcode::codes::{decode_signed, function};
-use crate::bitcode::read::decode::{binary_op, comparison, flags, unary_op};
+use crate::bitcode::read::decode::{binary_op, comparison, flags, is_bitcast_between_spaces, unary_op};
 use crate::bitcode::read::known;
 use crate::bitcode::read::stream::{Words, unknown_record};
 use crate::bitcode::read::types::Origin;
 use crate::bitcode::read::values::Operand;
-use crate::ir::{CastOp, Error, Flags, Op, Type};
+use crate::ir::{CastOp, Error, Flags, Op, Position, Type};
 
 /// The flags that end a record, unless there are none.
 #[inline(always)]
@@ -30,7 +30,20 @@ impl BodyReader<'_> {
         let value = self.typed(&mut words)?;
         let (ty, origin) = self.named_type(&mut words)?;
         let op = Op::Cast(known("cast", words.next()?, CastOp::from_code)?, ty);
-        self.add(op, final_flags(op, words)?, [value], origin)
+        let flags = final_flags(op, words)?;
+        if is_bitcast_between_spaces(op, value.ty) {
+            return self.cast_by_way_of_integer(value, ty, origin);
+        }
+        self.add(op, flags, [value], origin)
+    }
+
+    /// The file has no number for the first of the two instructions.
+    #[cold]
+    fn cast_by_way_of_integer(&mut self, pointer: Operand, ty: Type, origin: Origin) -> Result<(), Error> {
+        let (end, op) = (Position::End(self.current_block()?), Op::Cast(CastOp::PtrToInt, Type::I64));
+        self.expect_room()?;
+        let bits = self.body.place(end, op, Flags::empty(), Type::I64, &[pointer.value], None);
+        self.add_any(Op::Cast(CastOp::IntToPtr, ty), Flags::empty(), &[Operand::plain(bits, Type::I64)], origin)
     }
 
     #[inline(never)]
