@@ -8,7 +8,7 @@ use crate::edit::declaration::{as_declaration, drop_body};
 use crate::edit::map::Mapper;
 use crate::ir::body::{Body, Remap};
 use crate::ir::storage::Tag;
-use crate::ir::{CastOp, ConstExpr, GlobalData, ModuleFlag, Node, Op, OrPanic, Tables};
+use crate::ir::{CastOp, ConstExpr, GlobalData, GlobalKind, ModuleFlag, Node, Op, OrPanic, Tables};
 use crate::{Function, Global, Module, Type, Value};
 
 const UNITS: &[u8] = b"llvm.dbg.cu";
@@ -225,8 +225,13 @@ fn place(
     };
     let has_lost = |comdat| plan.comdats.get(&comdat).is_some_and(|&(_, keep)| keep == Keep::Destination);
     data.comdat = data.comdat.filter(|&comdat| !(data.linkage.is_local() && has_lost(comdat)));
-    let data = mapper.bare_global(data);
+    let mut data = mapper.bare_global(data);
     let target = &mut *mapper.ends.target;
+    if let GlobalKind::Function(function) = &mut data.kind
+        && !source.global_name(from).starts_with(b"llvm.")
+    {
+        function.attributes = rules::allow_callbacks(target, function.attributes);
+    }
     let to = match (old, source.intrinsic_of(from)) {
         (Some(old), _) if target.type_of(old) == ty => old,
         (Some(_), _) => target.add_global("", data),

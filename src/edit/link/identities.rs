@@ -1,10 +1,12 @@
 //! What becomes one across modules although it has an identity: struct types, and debug types with an `identifier:`.
 
 use super::reach::{Reach, is_unit_list};
+use super::rules::allow_callbacks;
 use crate::edit::map::{Ends, Extent, NodeFate, Policy};
 use crate::ir::storage::HashMap;
 use crate::ir::{
-    DebugFlags, Field, Node, NodeKind, NodeRef, OrPanic, Str, StructBody, StructType, SubprogramFlags, Tables, TypeKind,
+    AttrList, DebugFlags, Field, Node, NodeKind, NodeRef, OrPanic, Str, StructBody, StructType, SubprogramFlags,
+    Tables, TypeKind,
 };
 use crate::{Module, Type};
 
@@ -151,6 +153,10 @@ impl Policy for Merging<'_> {
             }
             _ => {}
         }
+    }
+
+    fn call_attributes(&self, target: &mut Tables, list: AttrList) -> AttrList {
+        allow_callbacks(target, list)
     }
 
     /// Its namesake if that has the same body, else any with the same fields, else a new one.

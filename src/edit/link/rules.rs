@@ -2,7 +2,7 @@
 
 use super::LinkError;
 use super::trial::Trial;
-use crate::ir::{ComdatKind, GlobalData, Linkage, Tables, Visibility};
+use crate::ir::{AttrKind, AttrList, AttrPlace, ComdatKind, GlobalData, Linkage, Tables, Visibility};
 use crate::{Global, Module};
 
 /// A global with its module.
@@ -113,4 +113,13 @@ fn has_same_content(old: Symbol<'_>, new: Symbol<'_>) -> bool {
         trial.metadata(symbol.tables, initializer.into_iter().map(Into::into))
     });
     old == new
+}
+
+/// `nocallback` says that a callee never enters its caller's module, which need not hold of a larger module.
+pub(super) fn allow_callbacks(tables: &mut Tables, list: AttrList) -> AttrList {
+    if tables.has_attr(tables.attrs_at(list, AttrPlace::Function), AttrKind::NoCallback) {
+        tables.without_attr(list, AttrPlace::Function, AttrKind::NoCallback)
+    } else {
+        list
+    }
 }

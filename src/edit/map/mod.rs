@@ -35,6 +35,11 @@ pub(super) trait Policy {
         false
     }
 
+    /// The attributes of a call's copy, given the original's as they are in the target.
+    fn call_attributes(&self, _target: &mut Tables, list: AttrList) -> AttrList {
+        list
+    }
+
     /// The target's type for an identified struct, whose fields have become `fields`.
     fn identified_struct(&mut self, _ends: &mut Ends<'_>, ty: Type, _fields: &[Type]) -> Type {
         ty
@@ -268,7 +273,9 @@ impl<P: Policy> Remap for Mapper<'_, P> {
         let CallInfo { ty, attributes, convention, bundles } = self.ends.source().call_info(site);
         let mut bundles: SmallVec<[BundleShape; 4]> = bundles.into();
         bundles.iter_mut().for_each(|bundle| bundle.tag = self.name(bundle.tag));
-        let info = CallInfo { ty: self.ty(ty), attributes: self.attr_list(attributes), convention, bundles: &bundles };
+        let (ty, attributes) = (self.ty(ty), self.attr_list(attributes));
+        let attributes = self.policy.call_attributes(self.ends.target, attributes);
+        let info = CallInfo { ty, attributes, convention, bundles: &bundles };
         self.call_sites.set(site.id as usize, self.ends.target.call_site(info))
     }
 
