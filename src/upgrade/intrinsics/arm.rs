@@ -8,7 +8,7 @@ use crate::ir::{CastOp, Constant, Intrinsic, Lanes, StructBody, Type, Value};
 pub(super) const RULES: &[Rule] = &[
     adapt("{arm,aarch64}.thread.pointer", "thread.pointer", &[]),
     adapt("{arm,aarch64,aarch64.neon}.rbit.*", "bitreverse", &[All]),
-    adapt("{arm,aarch64}.neon.bfdot.*", "", &[At(0), Bfloats(1), Bfloats(2)]),
+    adapt("{arm,aarch64}.neon.bfdot.{v2f32.v8i8,v4f32.v16i8}", "", &[At(0), Bfloats(1), Bfloats(2)]),
     convert("{arm,aarch64}.neon.{bfmmla,bfmlalb,bfmlalt}.*", "", &[All]),
     adapt("arm.neon.vclz.*", "ctlz", &[All, False]),
     adapt("arm.neon.vcnt.*", "ctpop", &[All]),
@@ -19,7 +19,7 @@ pub(super) const RULES: &[Rule] = &[
     rename("arm.neon.vqsubu.*", "usub.sat"),
     rename("arm.neon.vrinta.*", "round"),
     rename("arm.neon.vrintm.*", "floor"),
-    rename("{arm.neon.vrintn,aarch64.neon.frintn}.*", "roundeven"),
+    rename("{arm.neon.vrintn,arm.mve.vrintn,aarch64.neon.frintn}.*", "roundeven"),
     rename("arm.neon.vrintp.*", "ceil"),
     rename("arm.neon.vrintx.*", "rint"),
     rename("arm.neon.vrintz.*", "trunc"),
