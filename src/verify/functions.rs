@@ -63,7 +63,7 @@ fn check_signature(tables: &Tables, function: Function, signature: FunctionType<
         return Ok(());
     }
     for &ty in signature.params.iter().chain([&signature.result]) {
-        let reserved = matches!(ty, Type::METADATA | Type::X86_AMX) || lookup::is_token_like(tables, ty);
+        let reserved = tables.is_only_for_intrinsics(ty);
         ensure!(!reserved, "only an intrinsic can take or return {}", tables.show_type(ty));
     }
     Ok(())

@@ -27,7 +27,7 @@ impl<'m> Checker<'m> {
             Op::AtomicRmw(_, access) => check_atomic(tables, inst.ty(), access),
             Op::CmpXchg(exchange) => check_atomic(tables, body.type_of(inst.operand(1)), exchange.access),
             Op::Cast(_, to) => constants::check_address_width(tables, body.type_of(inst.operand(0)), to),
-            Op::Phi(ty) if lookup::is_token_like(tables, ty) => Err(invalid!("a phi cannot choose between tokens")),
+            Op::Phi(ty) if tables.is_token_like(ty) => Err(invalid!("a phi cannot choose between tokens")),
             Op::Gep(source) if holds_scalable(tables, source, &mut self.scratch.indexed_types) => {
                 Err(invalid!("getelementptr cannot index {}, which has no fixed size", tables.show_type(source)))
             }

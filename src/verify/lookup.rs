@@ -163,15 +163,6 @@ pub(super) fn check_has_body(tables: &Tables, ty: Type) -> Checked {
     Ok(())
 }
 
-pub(super) fn is_token_like(tables: &Tables, ty: Type) -> bool {
-    ty == Type::TOKEN || (ty.is_target() && has_property(tables, ty, TargetProperties::TOKEN_LIKE) == Some(true))
-}
-
-fn has_property(tables: &Tables, ty: Type, property: TargetProperties) -> Option<bool> {
-    let TypeKind::Target(target) = tables.type_kind(ty) else { return None };
-    Some(target.properties().contains(property))
-}
-
 /// Which types pass a test, for themselves and for all that they hold by value.
 #[derive(Default)]
 pub(super) struct PassedTypes(Column<Option<bool>>);
@@ -210,5 +201,8 @@ impl PassedTypes {
 
 /// Whether the stack can hold a type. `passed` is for this question alone.
 pub(super) fn is_storable_locally(tables: &Tables, ty: Type, passed: &mut PassedTypes) -> bool {
-    passed.all(tables, ty, |part| has_property(tables, part, TargetProperties::LOCAL) != Some(false))
+    passed.all(tables, ty, |part| match tables.type_kind(part) {
+        TypeKind::Target(target) => target.properties().contains(TargetProperties::LOCAL),
+        _ => true,
+    })
 }

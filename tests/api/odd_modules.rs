@@ -271,12 +271,25 @@ fn asan_keeps_convergence_tokens_in_their_blocks_or_says_why_not() {
 }
 
 #[test]
-fn a_call_of_a_spirv_helper_is_not_speculatable() {
-    let mut module =
-        parse("define i16 @f(i16 %x) { %y = call i16 @llvm.bswap.i16(i16 %x) speculatable cold  ret i16 %y }");
+fn a_spirv_helper_gets_nothing_that_is_only_for_intrinsics() {
+    let mut module = parse(
+        r#"target triple = "spirv64-amd-amdhsa"
+        define void @f(i16 %x, ptr %p) {
+          call i16 @llvm.bswap.i16(i16 %x) speculatable cold
+          call ptr @llvm.preserve.array.access.index.p0.p0(ptr elementtype(i8) %p, i32 immarg 0, i32 noundef 0)
+          call i1 @llvm.type.test(ptr %p, metadata !"a")
+          call void @llvm.memset.p0.i16(ptr %p, i8 0, i16 %x, i1 false), !DIAssignID !0
+          musttail call void @llvm.donothing()
+          ret void
+        }
+        !0 = distinct !DIAssignID()"#,
+    );
     spirv::prepare(&mut module, &Default::default()).unwrap();
-    module.verify().unwrap();
-    assert!(module.to_string().contains("= { cold }"));
+    assert!(module.verify().unwrap().faults().is_empty());
+    let text = module.to_string();
+    for part in ["= { cold }", "index_p0_p0(ptr %p, i32 0, i32 noundef 0)", "call i1 @llvm.type.test"] {
+        assert!(text.contains(part), "{text}");
+    }
 }
 
 #[test]

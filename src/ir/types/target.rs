@@ -46,6 +46,20 @@ pub(crate) enum TargetLayout {
     },
 }
 
+impl Tables {
+    /// Whether it is `token`, or a target type that counts as one.
+    pub(crate) fn is_token_like(&self, ty: Type) -> bool {
+        let counts_as_one = |target: TargetType<'_>| target.properties().contains(TargetProperties::TOKEN_LIKE);
+        ty == Type::TOKEN || (ty.is_target() && matches!(self.type_kind(ty), TypeKind::Target(it) if counts_as_one(it)))
+    }
+
+    /// Whether only an intrinsic can take or return the type: `metadata`, `x86_amx`, and tokens of any kind.
+    #[track_caller]
+    pub fn is_only_for_intrinsics(&self, ty: Type) -> bool {
+        matches!(ty, Type::METADATA | Type::X86_AMX) || self.is_token_like(ty)
+    }
+}
+
 impl TargetType<'_> {
     /// Where it may be used.
     pub fn properties(&self) -> TargetProperties {

@@ -6,8 +6,8 @@ use super::annotation;
 use super::helpers::Helper;
 use super::order::BlockOrder;
 use crate::ir::{
-    Attachments, AttrKind, AttrPlace, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut, InstRef, Op, Os,
-    Position, Triple,
+    AttachmentKind, Attachments, AttrKind, AttrPlace, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut, InstRef,
+    Op, Os, Position, TailCall, Triple,
 };
 use crate::{Builder, Function, Inst, Intrinsic, Module, Type, Value};
 
@@ -129,9 +129,15 @@ fn choose_rules(module: &Module, options: &Options) -> Result<Vec<Option<Rule>>,
             return Err(Error(format!("@{} is wider than {WIDEST_BSWAP} bits", name.escape_ascii())));
         }
         let rule = |lowering| Rule { intrinsic, declaration: function, ty, lowering, helpers: [None; 2], marker: None };
-        rules[function.index()] = options.lowering(&target, intrinsic, name).map(rule);
+        let is_possible = |lowering: &_| !matches!(lowering, Lowering::Helper(_)) || suits_a_function(module, ty);
+        rules[function.index()] = options.lowering(&target, intrinsic, name).filter(is_possible).map(rule);
     }
     Ok(rules)
+}
+
+fn suits_a_function(module: &Module, ty: Type) -> bool {
+    let signature = module.signature(ty);
+    !signature.params.iter().chain([&signature.result]).any(|&ty| module.is_only_for_intrinsics(ty))
 }
 
 impl Rule {
@@ -139,6 +145,10 @@ impl Rule {
     fn needs_helper(&self, call: InstRef<'_>) -> Option<bool> {
         use Intrinsic as I;
         let args = call.operands().slice(1..);
+        // Only with an intrinsic may the types of such a call differ from its caller's.
+        if matches!(call.op(), Op::Call(_, Some(TailCall::MustTail))) {
+            return None;
+        }
         let is_fill = matches!(self.intrinsic, I::MEMSET | I::MEMSET_INLINE);
         if is_fill && args.get(1)?.is_constant() && call.function().as_i64(args.get(2)?).is_some() {
             return None;
@@ -152,12 +162,7 @@ impl Rule {
             Lowering::Helper(helper) => {
                 let provide = || helper.provide(module, self.declaration, volatile);
                 let helper = *self.helpers[usize::from(volatile)].get_or_insert_with(provide);
-                let mut b = Builder::new(module.body_mut(function), Position::Before(call));
-                b.set_callee(call, helper).expect("a helper has its intrinsic's type");
-                // A call can only be speculatable if its callee is.
-                if b.view().inst(call).call_attr(AttrPlace::Function, AttrKind::Speculatable).is_some() {
-                    b.remove_call_attr(call, AttrPlace::Function, AttrKind::Speculatable);
-                }
+                call_helper(module.body_mut(function), call, helper);
             }
             Lowering::Hint(hint) => {
                 let mut body = module.body_mut(function);
@@ -186,6 +191,21 @@ impl Rule {
         let operands = [callee.into(), body.const_int(Type::I64, size), address];
         body.rewrite_unchecked(call, Op::Call(site, None), Flags::empty(), Type::VOID, &operands);
         body.set_attachments(call, Attachments::EMPTY);
+    }
+}
+
+/// The call loses what was only valid with the intrinsic.
+fn call_helper(mut body: FunctionMut<'_>, call: Inst, helper: Function) {
+    body.set_callee(call, helper).expect("a helper has its intrinsic's type");
+    if body.view().inst(call).attachment(AttachmentKind::ASSIGN_ID).is_some() {
+        body.set_attachment(call, AttachmentKind::ASSIGN_ID, None);
+    }
+    let of_param = |index| [AttrKind::ImmArg, AttrKind::ElementType].map(|kind| (AttrPlace::Param(index), kind));
+    let of_params = (0..body.view().inst(call).args().len()).flat_map(of_param);
+    for (place, kind) in of_params.chain([(AttrPlace::Function, AttrKind::Speculatable)]) {
+        if body.view().inst(call).call_attr(place, kind).is_some() {
+            body.remove_call_attr(call, place, kind);
+        }
     }
 }
 

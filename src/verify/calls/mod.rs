@@ -210,7 +210,7 @@ fn check_signature(call: &Call<'_>, bearer: Bearer, passed: &mut PassedTypes) ->
         return params.try_for_each(|(&ty, &set)| check_metadata_is_bare(ty, set));
     }
     for &ty in call.signature.params {
-        let reserved = ty == Type::METADATA || lookup::is_token_like(tables, ty);
+        let reserved = ty == Type::METADATA || tables.is_token_like(ty);
         ensure!(!reserved, "only an intrinsic can take {}", tables.show_type(ty));
     }
     for &ty in call.signature.params.iter().chain([&call.signature.result]) {
@@ -229,7 +229,7 @@ fn check_metadata_is_bare(argument: Type, set: AttrSet) -> Checked {
 }
 
 fn needs_direct_callee(tables: &Tables, result: Type) -> bool {
-    result == Type::X86_AMX || lookup::is_token_like(tables, result)
+    result == Type::X86_AMX || tables.is_token_like(result)
 }
 
 fn check_against_callee(call: &Call<'_>, memos: &Memos) -> Checked {
