@@ -6,8 +6,8 @@ use super::annotation;
 use super::helpers::Helper;
 use super::order::BlockOrder;
 use crate::ir::{
-    AttachmentKind, Attachments, AttrKind, AttrPlace, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut, InstRef,
-    Op, Os, Position, TailCall, Triple,
+    AttachmentKind, Attachments, AttrKind, AttrList, AttrPlace, CallInfo, CallSite, Flags, FloatPredicate, FunctionMut,
+    InstRef, Op, Os, Position, TailCall, Triple,
 };
 use crate::{Builder, Function, Inst, Intrinsic, Module, Type, Value};
 
@@ -200,10 +200,14 @@ fn call_helper(mut body: FunctionMut<'_>, call: Inst, helper: Function) {
     if body.view().inst(call).attachment(AttachmentKind::ASSIGN_ID).is_some() {
         body.set_attachment(call, AttachmentKind::ASSIGN_ID, None);
     }
+    let list = body.view().inst(call).call_info().expect("it is a call").attributes;
+    if list == AttrList::EMPTY {
+        return;
+    }
     let of_param = |index| [AttrKind::ImmArg, AttrKind::ElementType].map(|kind| (AttrPlace::Param(index), kind));
     let of_params = (0..body.view().inst(call).args().len()).flat_map(of_param);
     for (place, kind) in of_params.chain([(AttrPlace::Function, AttrKind::Speculatable)]) {
-        if body.view().inst(call).call_attr(place, kind).is_some() {
+        if body.has_attr(body.attrs_at(list, place), kind) {
             body.remove_call_attr(call, place, kind);
         }
     }
